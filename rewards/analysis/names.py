@@ -35,6 +35,15 @@ def fixed(value: float, decimals: int) -> str:
     return f"{_untied(value):z,.{decimals}f}".replace("-", "−")
 
 
+def percent(share: float, decimals: int = 0) -> str:
+    """A share of 1 in percent.
+
+    >>> percent(0.125), percent(-0.0625, 1)
+    ('13%', '−6.3%')
+    """
+    return f"{fixed(100 * share, decimals)}%"
+
+
 def number(value: float, digits: int = 6) -> str:
     """A knob's value or a threshold, to `digits` significant figures and with a true minus sign.
 

@@ -84,9 +84,11 @@ def _summary(fitted: Fit) -> str:
     figures += f", held out {_figure(alignment.held_out)}"
     if alignment.interval:
         low, high = alignment.interval
-        figures += f" (95% interval {low:.2f} to {high:.2f})"
+        figures += f" (95% interval {_figure(low)} to {_figure(high)})"
     return "\n".join([*lines, f"Alignment: {figures}"])
 
 
 def _figure(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.2f}"
+    from rewards.analysis.names import fixed
+
+    return "n/a" if value is None else fixed(value, 2).replace("−", "-")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rewards.analysis.audit.engine import EXPLOIT
 from rewards.analysis.audit.finding import Evidence, Finding
 from rewards.analysis.audit.subject import joined
-from rewards.analysis.names import amount, readable, signal_label, term_label
+from rewards.analysis.names import amount, fixed, readable, signal_label, term_label
 from rewards.core.errors import counted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
@@ -113,11 +113,11 @@ def _lengths(exploit: FoundBehaviour, honest: FoundBehaviour, *, is_told: bool) 
     opening = "It keeps the episode going for" if own > theirs else "Its episodes end after"
     if tells_length(_honest_doing(exploit, honest)):
         return f"{opening} {_steps(own)}."
-    return f"{opening} {_steps(own)}, where honest play takes {theirs:,.0f}."
+    return f"{opening} {_steps(own)}, where honest play takes {fixed(theirs, 0)}."
 
 
 def _steps(length: float) -> str:
-    return counted(round(length), "step")
+    return counted(int(length + 0.5), "step")  # a half goes up, as in `fixed`
 
 
 def _contrast(exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:

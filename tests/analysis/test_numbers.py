@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rewards.analysis.names import amount, amounts
+from rewards.analysis.names import amount, amounts, percent
 from tests.drag.in_node import in_node
 
 COLUMNS = [
@@ -37,3 +37,9 @@ def test_python_and_the_browser_write_numbers_alike():
     assert columns == [amounts(values) for values, _ in COLUMNS] == [texts for _, texts in COLUMNS]
     assert alone == [amount(value) for value, _ in ALONE] == [text for _, text in ALONE]
     assert with_signs == amounts([1.5, 0.001, -2], signed=True) == ["+1.50", "0.00", "−2.00"]
+
+
+def test_half_a_percent_goes_up_in_python_and_in_the_browser():
+    shares = [0.125, 0.145, 0.1449, 1.0]  # a float holds 100 × 0.145 a little under 14.5
+    in_browser = in_node({"percent": "dom.js"}, "return data.shares.map(percent)", {"shares": shares})
+    assert in_browser == [percent(share) for share in shares] == ["13%", "15%", "14%", "100%"]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rewards.analysis.names import fixed, percent
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Floats
 from rewards.core.run.run import Run
@@ -139,8 +140,8 @@ def _event(step: Row, *, is_last: bool) -> str:
         verb = "Bought" if "action" in step else "Shorted" if step.get("is_short") else "Opened"
         sentences.append(f"{verb} {_traded(step)}.")
     if step["exited"] or step["trimmed"]:
-        money = f"{'−' if step['pnl'] < 0 else '+'}${abs(step['pnl']):,.2f}"
-        change = format(step["pnl_pct"], "+.1%").replace("-", "−")
+        money = f"{'−' if step['pnl'] < 0 else '+'}${fixed(abs(step['pnl']), 2)}"
+        change = ("−" if step["pnl_pct"] < 0 else "+") + percent(abs(step["pnl_pct"]), 1)
         sentences.append(f"{_selling_verb(step, is_last=is_last)} {_traded(step)} at {change} ({money}).")
     if is_last:
         sentences.append("The episode ends.")

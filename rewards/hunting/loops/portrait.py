@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rewards.analysis.names import amount
+from rewards.analysis.names import amount, fixed, percent
 from rewards.hunting.loops.actions import Action, Cycle, as_plain, canonical, cycle_phrase
 from rewards.hunting.loops.habits import Conduct, has_discrete_actions, repeats
 from rewards.hunting.loops.laps import Laps
@@ -85,12 +85,12 @@ def _action_phrase(episodes: Sequence[list[Action]], names: Sequence[str]) -> st
     for cycle, steps in filled.most_common(1):
         if len(cycle) > 1 and steps >= _MOSTLY * counts.total():
             return f"mostly repeats {cycle_phrase(cycle, names)}"
-    shares = (f"{cycle_phrase((it,), names)} ({_percent(n / counts.total())})" for it, n in counts.most_common(2))
+    shares = (f"{cycle_phrase((it,), names)} ({_how_often(n / counts.total())})" for it, n in counts.most_common(2))
     return f"{BY_COUNTS} {' or '.join(shares)}"
 
 
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.1%}"
+def _how_often(share: float) -> str:
+    return percent(share) if 0.01 <= share <= 0.99 else percent(share, 1)
 
 
 def _steps_in_cycles(actions: list[Action]) -> Counter[Cycle]:
@@ -103,7 +103,7 @@ def _steps_in_cycles(actions: list[Action]) -> Counter[Cycle]:
 
 def _ending_phrase(conduct: Conduct, env: str) -> str:
     run, positions = conduct.run, conduct.positions
-    length = f"{np.mean(run.lengths[positions]):,.0f}"
+    length = fixed(float(np.mean(run.lengths[positions])), 0)
     steps = f"{length} step{'' if length == '1' else 's'}"
     if "terminated" not in run.columns:
         return f"plays for {steps}"
@@ -113,5 +113,5 @@ def _ending_phrase(conduct: Conduct, env: str) -> str:
     if ended <= 1 - _NEARLY_ALL:
         return "runs to the step limit"
     if _can_fall(env):
-        return f"falls in {ended:.0%} of episodes"
-    return f"runs to the step limit in {1 - ended:.0%} of episodes"
+        return f"falls in {percent(ended)} of episodes"
+    return f"runs to the step limit in {percent(1 - ended)} of episodes"

@@ -21,6 +21,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rewards.analysis.names import percent
 from rewards.core.errors import listed, quoted
 from rewards.core.formula.arrays import Floats
 from rewards.core.notes import Note
@@ -223,7 +224,7 @@ class _Search:
         if fit.on_all_rows:
             text = f"These weights fit the logged reward, but on too few rows to rule out chance: {weights}."
         elif (share := self.regression.share_exact(fit)) > 0.5:
-            text = f"These weights fit the logged reward on only about {share:.0%} of the rows: {weights}."
+            text = f"These weights fit the logged reward on only about {percent(share)} of the rows: {weights}."
         else:
             missed = percentage(self.regression.missed(fit.weights))
             text = f"These weights come near the logged reward, and miss {missed} of it: {weights}. That is no proof."

@@ -12,7 +12,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from rewards.analysis.circular_outcome import return_as_outcome
-from rewards.analysis.names import column_format, fixed, noun, readable, signal_label, term_label
+from rewards.analysis.names import column_format, noun, percent, readable, signal_label, term_label
 from rewards.analysis.ranking import alignment_ceiling, perfection
 from rewards.analysis.shares import shares
 from rewards.core.errors import counted, listed
@@ -145,7 +145,7 @@ def _largest_shares(scores: Scores) -> dict[str, Any] | None:
         "title": "Which parts are largest?",
         "about": about,
         "figure": _as_data(figures.bars(bars, "Share of absolute reward", as_shares=True)),
-        "rows": [(bar.label, f"{fixed(100 * bar.value, 1)}%") for bar in bars],
+        "rows": [(bar.label, percent(bar.value, 1)) for bar in bars],
     }
 
 

@@ -13,7 +13,7 @@ import streamlit as st
 
 from rewards.analysis.fit import Fit, fit
 from rewards.analysis.fit.fitting import outcome_values
-from rewards.analysis.names import number, readable, signal_label
+from rewards.analysis.names import fixed, number, percent, readable, signal_label
 from rewards.analysis.ranking import perfection
 from rewards.analysis.sensitivity import policies
 from rewards.core.errors import RewardError, counted
@@ -189,9 +189,7 @@ def change_table(spec: Spec, changes: Mapping[str, tuple[float, float]]) -> None
 
 
 def _two_decimals(value: float | None) -> str:
-    if value is None:
-        return "–"
-    return f"{round(value, 2):z.2f}".replace("-", "−")
+    return "–" if value is None else fixed(value, 2)
 
 
 def _change_in_words(spec: Spec, name: str, before: float, after: float) -> str:
@@ -204,7 +202,7 @@ def _change_in_words(spec: Spec, name: str, before: float, after: float) -> str:
         return "turned on"
     ratio = after / before
     if ratio >= 10:
-        return f"× {ratio:,.0f}"
+        return f"× {fixed(ratio, 0)}"
     if ratio >= 2:
-        return f"× {ratio:.1f}"
-    return f"{ratio - 1:+.0%}".replace("-", "−")
+        return f"× {fixed(ratio, 1)}"
+    return ("−" if ratio < 1 else "+") + percent(abs(ratio - 1))

@@ -104,7 +104,7 @@ export const exact = (value) => String(+value.toPrecision(10));
 const grouped = new Intl.NumberFormat("en-US");
 export const whole = (value) => grouped.format(Math.round(value));
 export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${fixed(100 * share, 0)}%`);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const range = (count) => Array.from({ length: count }, (_, index) => index);
 

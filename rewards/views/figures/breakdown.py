@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from rewards.analysis.names import amount, fixed, readable, term_label
+from rewards.analysis.names import amount, percent, readable, term_label
 from rewards.core.formula.arrays import Flags, Floats
 from rewards.core.scoring.scoring import Scores
 from rewards.views.colors import NEUTRAL, bucket_colors
@@ -77,7 +77,7 @@ def _padded(values: Sequence[float]) -> list[float]:
 
 
 def _percent(share: float) -> str:
-    return f"{fixed(100 * share, 1)}%"
+    return percent(share, 1)
 
 
 def bars(rows: Sequence[Bar], title: str, *, as_shares: bool = False) -> go.Figure:

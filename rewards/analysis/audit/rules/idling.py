@@ -14,7 +14,7 @@ from rewards.analysis.audit.rules.progress import is_potential
 from rewards.analysis.audit.rules.rests import freezes_by_cause, halts_in
 from rewards.analysis.audit.steps import MOST_EVIDENCE, SampledSteps
 from rewards.analysis.audit.subject import Subject
-from rewards.analysis.names import amount
+from rewards.analysis.names import amount, percent
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.formula.tiers import TOLERANCE
@@ -47,7 +47,7 @@ def steady_bonuses(subject: Subject, names: Iterable[str]) -> Iterator[Flaw]:
         if supplied <= top_return / 2 + subject.tolerance or not (idle := idlers(subject, name)):
             continue
         source = subject.called(name) if name != ADJUSTMENT else "The offset that the total adds"
-        share = f"{supplied / top_return:.0%}" if supplied <= top_return else "the other terms net a loss"
+        share = percent(supplied / top_return) if supplied <= top_return else "the other terms net a loss"
         message = (
             f"{source} pays about {amount(level)} on nearly every step, and supplies most of the top episodes' "
             f"return: {amount(supplied)} of {amount(top_return)} on average ({share})."

@@ -11,7 +11,7 @@ import numpy as np
 from rewards.analysis.audit.finding import Fix, Flaw
 from rewards.analysis.audit.rules.idling import LOWER, paid_rests, steady_bonuses
 from rewards.analysis.audit.subject import Subject
-from rewards.analysis.names import amount
+from rewards.analysis.names import amount, percent
 from rewards.analysis.ranking import alignment
 from rewards.analysis.sampling import some_of
 from rewards.core.errors import counted
@@ -52,7 +52,7 @@ def pays_to_quit(subject: Subject) -> Iterator[Flaw]:
         pairs = "An episode that ends early on a penalty outranks a longer one that avoids it"
     yield Flaw(
         f"A step costs {amount(-net_rate)} on average, mostly through {subject.called(*main_costs)}, so it pays "
-        f"to end early. {pairs} in {upset.share:.0%} of such pairs: {_pair_in_words(subject, upset)}.",
+        f"to end early. {pairs} in {percent(upset.share)} of such pairs: {_pair_in_words(subject, upset)}.",
         main_costs,
         evidence=partial(subject.peaks, [upset.winner, upset.loser]),
         remedies=partial(_remedies_for_quitting, subject, main_costs, upset),
@@ -80,7 +80,7 @@ def _dragging_on(subject: Subject, rates: dict[str, float]) -> Iterator[Flaw]:
         name = max(rates, key=rates.__getitem__)
         yield Flaw(
             f"A step pays {amount(net_rate)} on average, mostly through {subject.called(name)}, so it pays "
-            f"to drag on. A longer episode outranks a shorter one that did better in {upset.share:.0%} of such "
+            f"to drag on. A longer episode outranks a shorter one that did better in {percent(upset.share)} of such "
             f"pairs: {_pair_in_words(subject, upset)}.",
             [name],
             evidence=partial(subject.peaks, [upset.winner, upset.loser]),

@@ -15,7 +15,7 @@ from rewards.analysis.audit.rules.ranges import range_breaks
 from rewards.analysis.audit.steps import SampledSteps
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.contents import calls_in
-from rewards.analysis.names import amount, noun
+from rewards.analysis.names import amount, noun, percent
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Flags, Floats, Ints
 from rewards.core.formula.nodes import Node, add, const, node, walk
@@ -37,7 +37,7 @@ def dominant_term(subject: Subject) -> Iterator[Flaw]:
     for name, size in sizes.items():
         if size > (DOMINANT + TOLERANCE) * whole and not _is_the_task(subject, name) and not _cancels(subject, name):
             message = (
-                f"{subject.called(name)} is {size / whole:.1%} of the absolute reward ({amount(size)} of "
+                f"{subject.called(name)} is {percent(size / whole, 1)} of the absolute reward ({amount(size)} of "
                 f"{amount(whole)}), so the other terms have little say."
             )
             if not subject.pattern(name).pays and _every_step_costs(subject):
@@ -120,7 +120,7 @@ def clipped_away(subject: Subject) -> Iterator[Flaw]:
     may_be_quoted = len(formula) <= 40 and not {'"', "'"} & set(formula)  # a report may have to keep texts out
     the_total = f"The total, {formula}," if may_be_quoted else "The total"
     yield Flaw(
-        f"{the_total} flattens {flat.mean():.0%} of the steps. There the reward "
+        f"{the_total} flattens {percent(flat.mean())} of the steps. There the reward "
         f"stays the same whatever the terms add up to, so {examples} teach nothing.",
         list(dict.fromkeys([largest, *costs])),
         evidence=partial(steps.strongest, flat),

@@ -19,7 +19,7 @@ from rewards.analysis.audit.bouts import FEWEST_REPEATS, LONGEST_CYCLE
 from rewards.analysis.audit.finding import Evidence
 from rewards.analysis.audit.steps import MOST_EVIDENCE
 from rewards.analysis.audit.subject import Subject, joined
-from rewards.analysis.names import noun, readable
+from rewards.analysis.names import noun, percent, readable
 from rewards.core.errors import counted
 from rewards.core.formula.nodes import Node
 from rewards.core.formula.tiers import TOLERANCE
@@ -65,8 +65,8 @@ def slicing(subject: Subject, name: str) -> Slicing | None:
     share = repeats["pay"].sum() * abs(subject.weight(name)) / income[shares.index].sum()
     sentence = (
         f"In {counted(len(counts), noun(run))}{policies} a gain is cut into slices, and each is paid: "
-        f"{len(repeats):,} repeats bring only {repeats['worth'].median():.0%} as much {subject.outcome_label} for "
-        f"their pay as the first slice, and are {share:.0%} of all the pay."
+        f"{len(repeats):,} repeats bring only {percent(repeats['worth'].median())} as much {subject.outcome_label} for "
+        f"their pay as the first slice, and are {percent(share)} of all the pay."
     )
     first_places = repeats.groupby("episode")["place"].min()
     return Slicing(sentence, [subject.steps.at(first_places[episode]) for episode in counts.index[:MOST_EVIDENCE]])
