@@ -135,7 +135,9 @@ HOOKS = (
         "--st-",
         what="The theme's colours and fonts as CSS variables. They are documented, but ours fall back silently.",
         why="The views follow the light or dark theme. Outside the app, theme.css defines the same names.",
-        used_in=tuple(f"{_WEB}/{name}.css" for name in ("base", "comparison", "notebook", "panel", "report", "theme")),
+        used_in=tuple(
+            f"{_WEB}/{name}.css" for name in ("comparison", "notebook", "palette", "panel", "report", "theme")
+        ),
     ),
     Hook(
         "z-index: 999991",

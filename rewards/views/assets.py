@@ -6,14 +6,18 @@ The app and the offline report both take them from here. The files are in `rewar
 import base64
 import json
 import struct
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rewards.views.drag.following import RowSource, source_of
+
+if TYPE_CHECKING:
+    import jinja2
 
 WEB = Path(__file__).parent.parent / "ui" / "web"
 _IN_A_SLIDE = ("mixer", "player", "arena", "lineup", "slide", "bars", "comparison")
@@ -38,7 +42,18 @@ def style_sheet(name: str) -> str:
 
 def styles(view: str) -> str:
     """All the CSS that a view needs: the common sheets, those of the views that it is built on, then its own."""
-    return "\n".join(style_sheet(name) for name in ("base", "panel", *_BUILT_ON.get(view, ()), view))
+    return "\n".join(style_sheet(name) for name in ("palette", "base", "panel", *_BUILT_ON.get(view, ()), view))
+
+
+@cache
+def template(path: Path) -> "jinja2.Template":
+    """A Jinja template of HTML. It escapes every value, and a name that it isn't given is an error."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.from_string(path.read_text(encoding="utf-8"))
 
 
 def font() -> str | None:

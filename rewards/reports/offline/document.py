@@ -9,8 +9,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from rewards.analysis.changes import changes
 from rewards.analysis.comparing.request import CompareRequest
 from rewards.analysis.search.finding import share_picked
@@ -24,6 +22,8 @@ from rewards.reports.story.earlier import earlier_rewards
 from rewards.reports.story.model import Scene, Story
 from rewards.views import assets
 from rewards.views.text import without_flags
+
+_PAGE = Path(__file__).parent / "page.html.jinja"
 
 
 def check(run: Run, story: Story, *, texts: bool) -> None:
@@ -118,7 +118,7 @@ def html(
 
     script = assets.bundle("report")
     plotly, plotly_hash = _plotly()
-    return _template().render(
+    return assets.template(_PAGE).render(
         title=story.title,
         run=Path(run.name).name,
         spec=spec,
@@ -139,7 +139,7 @@ def html(
         command=command,
         notes=[without_flags(note) for note in scores.notes],
         compared=section,
-        style="".join(map(assets.style_sheet, ["theme", "report", *(["comparison"] if section else [])])),
+        style="".join(map(assets.style_sheet, ["theme", "report", *(["palette", "comparison"] if section else [])])),
         font=assets.font(),
         script=script,
         hashes=[_script_hash(script.encode()), plotly_hash],
@@ -166,15 +166,6 @@ def _commands_of(writer: CommandWriter, scene: Scene) -> Iterator[tuple[str, Sco
     moving = next((name for name, spec in specs.items() if spec == own), None)
     for name, spec in specs.items():
         yield name, writer.command(spec, per), name == moving
-
-
-@cache
-def _template() -> jinja2.Template:
-    text = (Path(__file__).parent / "page.html.jinja").read_text(encoding="utf-8")
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    return environment.from_string(text)
 
 
 @cache

@@ -3,7 +3,7 @@ import { amount, h, setOptions, setText } from "./dom.js";
 import { columnFormat } from "./figures/columns.js";
 import { Film } from "./film.js";
 import { mapLegend } from "./map_legend.js";
-import { MapView, bannerColor, tally, words } from "./map_view.js";
+import { MapView, bannerColor, mapTheme, tally, words } from "./map_view.js";
 import { Player } from "./player.js";
 import { BANNERS } from "./sprites.js";
 
@@ -152,12 +152,9 @@ export class Arena extends Player {
   }
 
   readTheme() {
-    const probe = this.root.appendChild(h("span"));
-    const read = (name) => ((probe.style.color = `var(--${name})`), getComputedStyle(probe).color);
-    const theme = Object.fromEntries(["page", "accent", "good", "bad"].map((name) => [name, read(name)]));
-    probe.remove();
+    const theme = mapTheme(this.root);
     if (theme.page === this.theme?.page) return;
-    this.theme = { ...theme, dark: theme.page.match(/[\d.]+/g)[1] < 128 };
+    this.theme = theme;
     this.mapKey.replaceChildren(
       ...mapLegend(
         this.theme,

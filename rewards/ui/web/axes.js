@@ -55,7 +55,7 @@ export function tickText(value) {
   if (tickTexts.size > 1000) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || (size && size < 1e-4) ? value.toExponential() : tickFormat.format(value + 0);
-  return tickTexts.set(value, text.replace("-", "−")).get(value);
+  return tickTexts.set(value, text.replaceAll("-", "−")).get(value);
 }
 
 export const label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
@@ -115,6 +115,12 @@ export const mark = (shape, x, y, radius, attributes) =>
 
 export const markKey = (shape, attributes) =>
   svg("svg", { class: "key", viewBox: "0 0 14 14" }, mark(shape, 7, 7, 4.2, attributes));
+
+/** The legend of a chart that shows each thing at the baseline and now. */
+export const dotKeys = () => [
+  [markKey("circle", { class: "was" }), "Baseline"],
+  [markKey("circle", { class: "net" }), "Now"],
+];
 
 export const shortened = (text, pixels) => {
   const most = Math.max(4, Math.floor(pixels / 6.3));

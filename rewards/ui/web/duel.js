@@ -1,10 +1,10 @@
 // Two replays side by side on one playhead, for judging which is better.
-import { Tooltip, eachFrame, h, setText, swatch, whole } from "./dom.js";
-import { markKey } from "./axes.js";
+import { Tooltip, eachFrame, h, setText, whole } from "./dom.js";
 import { Film } from "./film.js";
-import { MapView } from "./map_view.js";
+import { MapView, mapTheme } from "./map_view.js";
 import { EpisodeView } from "./signals/episode_view.js";
 import { Store } from "./store.js";
+import { timelineLegend } from "./timeline.js";
 import { Transport } from "./transport.js";
 
 const MAP_STEPS_A_SECOND = 10;
@@ -31,14 +31,8 @@ export class Duel {
     const clip = JSON.stringify(data.clip);
     if (clip !== this.clip) this.transport.load(this.steps.length, bulk.sides[0].film ? 0 : this.steps.length - 1);
     this.clip = clip;
-    const entries = [
-      ...Object.values({ ...bulk.sides[0].legend, ...bulk.sides[1].legend }).map(({ shape, color, label }) => [
-        markKey(shape, { fill: color }),
-        label,
-      ]),
-      ...data.panel.buckets.slice(0, 10).map(({ color, label }) => [swatch(color), label]),
-    ];
-    this.legend.replaceChildren(...entries.map((entry) => h("span", null, entry)));
+    const marks = { ...bulk.sides[0].legend, ...bulk.sides[1].legend };
+    this.legend.replaceChildren(...timelineLegend(marks, data.panel.buckets));
     this.draw();
   }
 
@@ -83,13 +77,7 @@ export class Duel {
       const charts = { ...side, title: null }; // the side has its own heading
       side.episode.draw({ bulk: charts, steps: track.steps, coefficients, peer, strips, returns: [{ track }] });
     });
-    const probe = this.root.appendChild(h("span"));
-    const colors = ["page", "accent", "good", "bad"].map((name) => {
-      probe.style.color = `var(--${name})`;
-      return [name, getComputedStyle(probe).color];
-    });
-    probe.remove();
-    this.theme = { ...Object.fromEntries(colors), dark: colors[0][1].match(/[\d.]+/g)[1] < 128 };
+    this.theme = mapTheme(this.root);
     this.showStep();
   }
 

@@ -2,12 +2,12 @@
 import {
   SteadyRange,
   bottomAxis,
+  dotKeys,
   extent,
   label,
   leftAxis,
   linear,
   mark,
-  markKey,
   padded,
   shortened,
   ticks,
@@ -17,11 +17,6 @@ import { amount, plural, setOptions, setText, signed, svg, swatch, whole } from 
 import { columnFormat } from "./figures/columns.js";
 import { fairnessNow } from "./groups/fairness.js";
 import { groupsNow } from "./groups/summary.js";
-
-const DOTS = () => [
-  [markKey("circle", { class: "was" }), "Baseline"],
-  [markKey("circle", { class: "net" }), "Now"],
-];
 
 /** A proviso comes first, since a narrow chart cuts its finding short. */
 const after = (proviso, finding) => (proviso ? `${proviso} ${finding}` : finding);
@@ -109,7 +104,7 @@ export class PushChart extends Chart {
       [left, this.width - 56],
     );
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / (rows.length || 1)) });
-    this.setLegend("dots", DOTS);
+    this.setLegend("dots", dotKeys);
     const format = columnFormat(
       rows.map((it) => it.now),
       { signed: true },
@@ -148,7 +143,7 @@ export class FairnessChart extends Chart {
     const was = Math.abs(gap.was - gap.mean) > 1e-9 ? ` Baseline ${signed(gap.was)}.` : "";
     setText(this.title, "Is it fair to ESL texts?");
     setText(this.finding, after(proviso, `Reward, ESL minus other: ${signed(gap.mean)} (${interval}).${was}`));
-    this.setLegend("dots", () => [DOTS()[0], [DOTS()[1][0], "Mean, with a 95% interval"]]);
+    this.setLegend("dots", () => [dotKeys()[0], [dotKeys()[1][0], "Mean, with a 95% interval"]]);
     this.rows = [];
     const measures = [...new Set(means.map((it) => it.measure))];
     return measures.map((measure, panel) => {

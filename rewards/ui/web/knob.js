@@ -17,7 +17,7 @@ export class Gesture {
 }
 
 /** The value that a key asks for, or null. Arrows go on from a typed value even outside the slider's range. */
-export function keyedValue(event, knob, value) {
+function keyedValue(event, knob, value) {
   const notches = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10 }[event.key];
   if (!notches) return { Home: knob.min, End: knob.max }[event.key] ?? null;
   const next = +(value + notches * (event.shiftKey ? 10 : 1) * knob.step).toFixed(

@@ -18,6 +18,15 @@ export function tally(items) {
 
 export const bannerColor = (banner) => (banner < 0 ? SOLO : BANNERS[banner % BANNERS.length]);
 
+/** The colours of `root` as a canvas takes them, and whether they are those of a dark page. */
+export function mapTheme(root) {
+  const probe = root.appendChild(h("span"));
+  const read = (name) => ((probe.style.color = `var(--${name})`), getComputedStyle(probe).color);
+  const theme = Object.fromEntries(["page", "accent", "good", "bad"].map((name) => [name, read(name)]));
+  probe.remove();
+  return { ...theme, dark: theme.page.match(/[\d.]+/g)[1] < 128 };
+}
+
 export class MapView {
   constructor(tooltip, onPick) {
     this.canvas = h("canvas", {

@@ -1,5 +1,5 @@
 // The biggest rank changes since the baseline; until there are any, the best-paid episodes.
-import { bottomAxis, extent, label, linear, mark, markKey, shortened, stack, ticks } from "./axes.js";
+import { bottomAxis, dotKeys, extent, label, linear, mark, shortened, stack, ticks } from "./axes.js";
 import { Chart } from "./chart.js";
 import { amount, plural, setText, svg, whole } from "./dom.js";
 import { columnFormat } from "./figures/columns.js";
@@ -43,11 +43,7 @@ export class MovesChart extends Chart {
       ? linear([0.5, now.length + 0.5], [left + 6, right])
       : linear(extent([0, 1e-9], stacks.flat(2)), [left + 6, right - 10]);
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / this.rows.length) });
-    const keys = () => [
-      [markKey("circle", { class: "was" }), "Baseline"],
-      [markKey("circle", { class: "net" }), "Now"],
-    ];
-    this.setLegend(moved ? "moves" : "best", moved ? keys : () => []);
+    this.setLegend(moved ? "moves" : "best", moved ? dotKeys : () => []);
     const value = (y, text) => label(this.width - 4, y + 4, text, { class: "value", "text-anchor": "end" });
     const asReturn = columnFormat(Array.from(this.rows, (it) => returns[it]));
     const bar = (episode, index, y) => [

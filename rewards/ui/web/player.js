@@ -1,12 +1,12 @@
 // The player: an episode on a timeline, what each step was paid, and the knobs that paid it.
 // A track is one agent's steps. This view has one, or two side by side; the arena, which extends it, has several.
-import { markKey } from "./axes.js";
 import { Tooltip, eachFrame, h, range, setText, signed, swatch, whole } from "./dom.js";
 import { columnFormat } from "./figures/columns.js";
 import { Panel } from "./panel.js";
 import { TOLERANCE, bestFirst } from "./ranking.js";
 import { EpisodeView } from "./signals/episode_view.js";
 import { Store } from "./store.js";
+import { timelineLegend } from "./timeline.js";
 import { Transport } from "./transport.js";
 
 /** The steps whose reward stands furthest from the usual one: at most a twentieth of them, or twelve. */
@@ -88,13 +88,7 @@ export class Player {
       this.transport.resize(this.steps.length); // the playhead stays
     else this.transport.load(this.steps.length, data.start === null ? 0 : this.steps.indexOf(+data.start));
     this.clip = clip;
-    const { buckets } = data.panel;
-    const entries = [
-      ...Object.values(bulk.legend).map(({ shape, color, label }) => [markKey(shape, { fill: color }), label]),
-      ...buckets.slice(0, 10).map(({ color, label }) => [swatch(color), label]),
-      ...(buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []),
-    ];
-    this.legend.replaceChildren(...entries.map((entry) => h("span", null, entry)));
+    this.legend.replaceChildren(...timelineLegend(bulk.legend, data.panel.buckets));
     this.draw();
   }
 

@@ -9,13 +9,14 @@ import {
   linePath,
   linear,
   mark,
+  markKey,
   marksPath,
   padded,
   stack,
   tickText,
   ticks,
 } from "./axes.js";
-import { amount, clamp, fixed, h, range, setText, svg } from "./dom.js";
+import { amount, clamp, fixed, h, range, setText, svg, swatch } from "./dom.js";
 import { ArrayLane } from "./signals/array_lane.js";
 
 const LINE_COLORS = ["currentColor", "#5b67e0", "#b06a3b", "#14a3a3", "#e0457b", "#9a9a32"];
@@ -41,6 +42,16 @@ const stepped = (d, pitch) =>
     const [from, to] = [-0.5, 0.5].map((side) => (Number(x) + side * pitch).toFixed(1));
     return move === "M" ? `M${from} ${y}H${to}` : `H${from}V${y}H${to}`;
   });
+
+/** The keys to the events' marks and the buckets' colours. */
+export function timelineLegend(marks, buckets) {
+  const entries = [
+    ...Object.values(marks).map(({ shape, color, label }) => [markKey(shape, { fill: color }), label]),
+    ...buckets.slice(0, 10).map(({ color, label }) => [swatch(color), label]),
+    ...(buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []),
+  ];
+  return entries.map((entry) => h("span", null, entry));
+}
 
 export class Timeline {
   constructor(store, onSeek, onHover) {

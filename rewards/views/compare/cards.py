@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from string import ascii_uppercase as LETTERS
 from typing import Any
-
-import jinja2
 
 from rewards.analysis.comparing import Comparison
 from rewards.analysis.comparing.comparison import MOST_DISPUTED, Dispute
@@ -15,10 +12,12 @@ from rewards.analysis.names import amount, column_format, fixed, noun, readable,
 from rewards.analysis.ranking import NEARLY_PERFECT
 from rewards.core.errors import counted
 from rewards.core.run.pooling import PooledRun
+from rewards.views import assets
 from rewards.views.compare import charts
 from rewards.views.episode_names import episode_name
 from rewards.views.text import without_flags
 
+_CARDS = Path(__file__).parent / "cards.html.jinja"
 MOST_DIFFERENCES = 200
 _LONGEST_TEXTS = {"prompt": 140, "completion": 280}  # characters
 ALL = ("standings", "agreement", "differences", "disputes", "findings")
@@ -46,7 +45,7 @@ def html(comparison: Comparison, options: CardOptions) -> str:
         goal = signal_label(has_outcome.spec, has_outcome.spec.model.outcome or "")
     slopes = charts.slopes(comparison)
     disputes = [_dispute(comparison, dispute, options) for dispute in comparison.disputes[: options.most_disputes]]
-    return _template().render(
+    return assets.template(_CARDS).render(
         comparison=comparison,
         options=options,
         rewards=list(zip(LETTERS, rewards, strict=False)),
@@ -65,18 +64,14 @@ def html(comparison: Comparison, options: CardOptions) -> str:
         return_formats=_formats([cell[0] for cell in dispute["cells"]] for dispute in disputes),
         outcome_format=column_format([dispute["outcome"] for dispute in disputes] if goal else []),
         findings=_findings(comparison),
+        nearly_perfect=NEARLY_PERFECT,
+        amount=amount,
+        counted=counted,
+        readable=readable,
+        signal_label=signal_label,
+        tau=_tau,
+        without_flags=without_flags,
     )
-
-
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters |= {"amount": amount, "tau": _tau, "readable": readable, "counted": counted}
-    environment.filters["without_flags"] = without_flags
-    environment.globals |= {"signal_label": signal_label, "NEARLY_PERFECT": NEARLY_PERFECT}
-    return environment.from_string((Path(__file__).parent / "cards.html.jinja").read_text(encoding="utf-8"))
 
 
 def _formats(rows: Iterable[list[float]]) -> list[Callable[[float], str]]:
