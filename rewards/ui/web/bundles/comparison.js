@@ -128,7 +128,7 @@ var Link = class {
     if (this.data?.height) return this.root.style.setProperty("--height", `${this.data.height}px`);
     const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
     const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
-    this.root.style.setProperty("--height", `${Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+    this.root.style.setProperty("--height", `${Math.max(this.view.minHeight ?? MIN_HEIGHT, Math.floor(room))}px`);
   }
   close() {
     this.flush();

@@ -128,7 +128,7 @@ var Link = class {
     if (this.data?.height) return this.root.style.setProperty("--height", `${this.data.height}px`);
     const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
     const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
-    this.root.style.setProperty("--height", `${Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+    this.root.style.setProperty("--height", `${Math.max(this.view.minHeight ?? MIN_HEIGHT, Math.floor(room))}px`);
   }
   close() {
     this.flush();
@@ -289,7 +289,7 @@ var exact = (value) => String(+value.toPrecision(10));
 var grouped = new Intl.NumberFormat("en-US");
 var whole = (value) => grouped.format(Math.round(value));
 var plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${Math.round(100 * share)}%`;
+var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${fixed(100 * share, 0)}%`;
 var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 var range = (count) => Array.from({ length: count }, (_, index) => index);
 function eachFrame(draw) {
@@ -589,6 +589,13 @@ function tally(items) {
   return [...counts].map(([item, count]) => item.replaceAll("_", " ") + (count > 1 ? ` \xD7${count}` : "")).join(", ");
 }
 var bannerColor = (banner) => banner < 0 ? SOLO : BANNERS[banner % BANNERS.length];
+function mapTheme(root) {
+  const probe = root.appendChild(h("span"));
+  const read = (name) => (probe.style.color = `var(--${name})`, getComputedStyle(probe).color);
+  const theme = Object.fromEntries(["page", "accent", "good", "bad"].map((name) => [name, read(name)]));
+  probe.remove();
+  return { ...theme, dark: theme.page.match(/[\d.]+/g)[1] < 128 };
+}
 var MapView = class {
   constructor(tooltip, onPick) {
     this.canvas = h("canvas", {
@@ -810,7 +817,7 @@ function tickText(value) {
   if (tickTexts.size > 1e3) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
+  return tickTexts.set(value, text.replaceAll("-", "\u2212")).get(value);
 }
 var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
 function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
@@ -2729,6 +2736,14 @@ var stepped = (d, pitch) => d.replace(/([ML])(\S+) ([^L]+)/g, (_, move, x, y) =>
   const [from, to] = [-0.5, 0.5].map((side) => (Number(x) + side * pitch).toFixed(1));
   return move === "M" ? `M${from} ${y}H${to}` : `H${from}V${y}H${to}`;
 });
+function timelineLegend(marks, buckets) {
+  const entries = [
+    ...Object.values(marks).map(({ shape: shape2, color, label: label2 }) => [markKey(shape2, { fill: color }), label2]),
+    ...buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2]),
+    ...buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []
+  ];
+  return entries.map((entry) => h("span", null, entry));
+}
 var Timeline = class {
   constructor(store, onSeek, onHover) {
     this.store = store;
@@ -3374,13 +3389,7 @@ var Player = class {
       this.transport.resize(this.steps.length);
     else this.transport.load(this.steps.length, data.start === null ? 0 : this.steps.indexOf(+data.start));
     this.clip = clip;
-    const { buckets } = data.panel;
-    const entries = [
-      ...Object.values(bulk.legend).map(({ shape: shape2, color, label: label2 }) => [markKey(shape2, { fill: color }), label2]),
-      ...buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2]),
-      ...buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []
-    ];
-    this.legend.replaceChildren(...entries.map((entry) => h("span", null, entry)));
+    this.legend.replaceChildren(...timelineLegend(bulk.legend, data.panel.buckets));
     this.draw();
   }
   draw() {
@@ -3588,12 +3597,9 @@ var Arena = class extends Player {
     super.draw();
   }
   readTheme() {
-    const probe = this.root.appendChild(h("span"));
-    const read = (name) => (probe.style.color = `var(--${name})`, getComputedStyle(probe).color);
-    const theme = Object.fromEntries(["page", "accent", "good", "bad"].map((name) => [name, read(name)]));
-    probe.remove();
+    const theme = mapTheme(this.root);
     if (theme.page === this.theme?.page) return;
-    this.theme = { ...theme, dark: theme.page.match(/[\d.]+/g)[1] < 128 };
+    this.theme = theme;
     this.mapKey.replaceChildren(
       ...mapLegend(
         this.theme,
@@ -5030,12 +5036,13 @@ var Slide = class {
 };
 
 // rewards/ui/web/deck.js
+var MIN_HEIGHT2 = 440;
 var SCENE_KEYS = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1, Home: -Infinity, End: Infinity };
 var USES_ARROWS = "input:not([type=checkbox], [role=combobox][aria-expanded=false]), textarea, select, [role=listbox], [role=dialog]";
 var Deck = class {
   constructor(root, send) {
     root.className = "desk deck";
-    Object.assign(this, { root, send, index: 0 });
+    Object.assign(this, { root, send, index: 0, minHeight: MIN_HEIGHT2 });
     this.holder = h("div", { class: "holder" });
     this.name = h("span", { class: "reward-name" });
     this.dots = h("span", { class: "dots" });

@@ -128,7 +128,7 @@ var Link = class {
     if (this.data?.height) return this.root.style.setProperty("--height", `${this.data.height}px`);
     const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
     const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
-    this.root.style.setProperty("--height", `${Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+    this.root.style.setProperty("--height", `${Math.max(this.view.minHeight ?? MIN_HEIGHT, Math.floor(room))}px`);
   }
   close() {
     this.flush();
@@ -282,102 +282,6 @@ var Tooltip = class {
     this.element.hidden = true;
   }
 };
-
-// rewards/ui/web/axes.js
-function linear([low, high], [from, to]) {
-  const scale = (value) => from + (value - low) / (high - low) * (to - from);
-  scale.invert = (position) => low + (position - from) / (to - from) * (high - low);
-  return Object.assign(scale, { low, high, from, to });
-}
-function extent(...lists) {
-  let [low, high] = [Infinity, -Infinity];
-  for (const list of lists) {
-    for (const value of list) {
-      if (!Number.isFinite(value)) continue;
-      if (value < low) low = value;
-      if (value > high) high = value;
-    }
-  }
-  return low > high ? [0, 0] : [low, high];
-}
-function padded([low, high], share = 0.05) {
-  const flat = high - low <= 1e-12 * Math.max(1, Math.abs(high));
-  const room = flat ? Math.abs(high) * 0.1 || 1 : (high - low) * share;
-  return [low - room, high + room];
-}
-var SteadyRange = class {
-  next([low, high], holding) {
-    if (!holding || !this.range) return this.range = [low, high];
-    const [[least, most], spare] = [this.range, 0.08 * (high - low)];
-    return this.range = [low < least ? low - spare : least, high > most ? high + spare : most];
-  }
-};
-function ticks(scale, spacing, smallest = 0) {
-  const [low, high] = [Math.min(scale.low, scale.high), Math.max(scale.low, scale.high)];
-  const rough = Math.max(smallest, (high - low) / Math.max(2, Math.abs(scale.to - scale.from) / spacing));
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = [1, 2, 5, 10].find((it) => it * power >= rough * 0.999) * power;
-  const result = [];
-  for (let at = Math.ceil(low / step); at * step <= high && result.length < 50; at++) {
-    result.push(+(at * step).toPrecision(12));
-  }
-  return result;
-}
-var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
-var tickTexts = /* @__PURE__ */ new Map();
-function tickText(value) {
-  if (tickTexts.has(value)) return tickTexts.get(value);
-  if (tickTexts.size > 1e3) tickTexts.clear();
-  const size = Math.abs(value);
-  const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
-}
-var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
-function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
-  const lines = values.flatMap((value) => [
-    svg("line", { class: value === 0 ? "zero" : "grid", x1: x(value), x2: x(value), y1: top, y2: bottom }),
-    label(x(value), bottom + 14, format(value), { class: "tick", "text-anchor": "middle" })
-  ]);
-  const middle = (x.from + x.to) / 2;
-  return [...lines, title && label(middle, bottom + 31, title, { class: "axis-title", "text-anchor": "middle" })];
-}
-function leftAxis(y, left, right, title, values = ticks(y, 34), format = tickText) {
-  const lines = values.flatMap((value) => [
-    svg("line", { class: value === 0 ? "zero" : "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
-    label(left - 6, y(value) + 4, format(value), { class: "tick", "text-anchor": "end" })
-  ]);
-  const turned = { class: "axis-title", "text-anchor": "middle", transform: "rotate(-90)" };
-  return [...lines, title && label(-(y.from + y.to) / 2, 11, title, turned)];
-}
-function linePath(values, x, y) {
-  const size = Math.max(1, Math.floor(values.length / (x.to - x.from)));
-  const points = [];
-  for (let start = 0; start < values.length; start += size) {
-    const known = range(Math.min(size, values.length - start)).map((it) => start + it).filter((at) => Number.isFinite(values[at]));
-    if (size > 2) known.sort((a, b) => values[a] - values[b]).splice(1, known.length - 2);
-    for (const at of known.sort((a, b) => a - b)) points.push(`${x(at).toFixed(1)} ${y(values[at]).toFixed(1)}`);
-  }
-  return points.length ? `M${points.join("L")}` : "";
-}
-var SHAPES = {
-  circle: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`,
-  square: (r) => `m${-0.9 * r} ${-0.9 * r}h${1.8 * r}v${1.8 * r}h${-1.8 * r}z`,
-  up: (r) => `m0 ${-1.2 * r}l${1.15 * r} ${2 * r}h${-2.3 * r}z`,
-  diamond: (r) => `m0 ${-1.3 * r}l${1.3 * r} ${1.3 * r}l${-1.3 * r} ${1.3 * r}l${-1.3 * r} ${-1.3 * r}z`,
-  down: (r) => `m0 ${1.2 * r}l${1.15 * r} ${-2 * r}h${-2.3 * r}z`
-};
-var SHAPE_NAMES = Object.keys(SHAPES);
-SHAPES.band = (r) => SHAPES.square(1.6 * r);
-function marksPath(shape2, points, radius) {
-  const outline = SHAPES[shape2](radius);
-  return points.map(([x, y]) => `M${Math.round(10 * x) / 10} ${Math.round(10 * y) / 10}${outline}`).join("");
-}
-var mark = (shape2, x, y, radius, attributes) => svg("path", { d: marksPath(shape2, [[x, y]], radius), ...attributes });
-var markKey = (shape2, attributes) => svg("svg", { class: "key", viewBox: "0 0 14 14" }, mark(shape2, 7, 7, 4.2, attributes));
-function stack(values) {
-  let [up, down] = [0, 0];
-  return Array.from(values, (value) => value >= 0 ? [up, up += value] : [down + value, (down += value) - value]);
-}
 
 // rewards/ui/web/film.js
 var BODY = ["row", "column", "hp", "maxHp", "hunger", "maxHunger", "faction", "leader", "alive", "view", "treasure"];
@@ -568,6 +472,13 @@ function tally(items) {
   return [...counts].map(([item, count]) => item.replaceAll("_", " ") + (count > 1 ? ` \xD7${count}` : "")).join(", ");
 }
 var bannerColor = (banner) => banner < 0 ? SOLO : BANNERS[banner % BANNERS.length];
+function mapTheme(root) {
+  const probe = root.appendChild(h("span"));
+  const read = (name) => (probe.style.color = `var(--${name})`, getComputedStyle(probe).color);
+  const theme = Object.fromEntries(["page", "accent", "good", "bad"].map((name) => [name, read(name)]));
+  probe.remove();
+  return { ...theme, dark: theme.page.match(/[\d.]+/g)[1] < 128 };
+}
 var MapView = class {
   constructor(tooltip, onPick) {
     this.canvas = h("canvas", {
@@ -741,6 +652,102 @@ var MapView = class {
     );
   }
 };
+
+// rewards/ui/web/axes.js
+function linear([low, high], [from, to]) {
+  const scale = (value) => from + (value - low) / (high - low) * (to - from);
+  scale.invert = (position) => low + (position - from) / (to - from) * (high - low);
+  return Object.assign(scale, { low, high, from, to });
+}
+function extent(...lists) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const list of lists) {
+    for (const value of list) {
+      if (!Number.isFinite(value)) continue;
+      if (value < low) low = value;
+      if (value > high) high = value;
+    }
+  }
+  return low > high ? [0, 0] : [low, high];
+}
+function padded([low, high], share = 0.05) {
+  const flat = high - low <= 1e-12 * Math.max(1, Math.abs(high));
+  const room = flat ? Math.abs(high) * 0.1 || 1 : (high - low) * share;
+  return [low - room, high + room];
+}
+var SteadyRange = class {
+  next([low, high], holding) {
+    if (!holding || !this.range) return this.range = [low, high];
+    const [[least, most], spare] = [this.range, 0.08 * (high - low)];
+    return this.range = [low < least ? low - spare : least, high > most ? high + spare : most];
+  }
+};
+function ticks(scale, spacing, smallest = 0) {
+  const [low, high] = [Math.min(scale.low, scale.high), Math.max(scale.low, scale.high)];
+  const rough = Math.max(smallest, (high - low) / Math.max(2, Math.abs(scale.to - scale.from) / spacing));
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((it) => it * power >= rough * 0.999) * power;
+  const result = [];
+  for (let at = Math.ceil(low / step); at * step <= high && result.length < 50; at++) {
+    result.push(+(at * step).toPrecision(12));
+  }
+  return result;
+}
+var tickFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 7 });
+var tickTexts = /* @__PURE__ */ new Map();
+function tickText(value) {
+  if (tickTexts.has(value)) return tickTexts.get(value);
+  if (tickTexts.size > 1e3) tickTexts.clear();
+  const size = Math.abs(value);
+  const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
+  return tickTexts.set(value, text.replaceAll("-", "\u2212")).get(value);
+}
+var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
+function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: x(value), x2: x(value), y1: top, y2: bottom }),
+    label(x(value), bottom + 14, format(value), { class: "tick", "text-anchor": "middle" })
+  ]);
+  const middle = (x.from + x.to) / 2;
+  return [...lines, title && label(middle, bottom + 31, title, { class: "axis-title", "text-anchor": "middle" })];
+}
+function leftAxis(y, left, right, title, values = ticks(y, 34), format = tickText) {
+  const lines = values.flatMap((value) => [
+    svg("line", { class: value === 0 ? "zero" : "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
+    label(left - 6, y(value) + 4, format(value), { class: "tick", "text-anchor": "end" })
+  ]);
+  const turned = { class: "axis-title", "text-anchor": "middle", transform: "rotate(-90)" };
+  return [...lines, title && label(-(y.from + y.to) / 2, 11, title, turned)];
+}
+function linePath(values, x, y) {
+  const size = Math.max(1, Math.floor(values.length / (x.to - x.from)));
+  const points = [];
+  for (let start = 0; start < values.length; start += size) {
+    const known = range(Math.min(size, values.length - start)).map((it) => start + it).filter((at) => Number.isFinite(values[at]));
+    if (size > 2) known.sort((a, b) => values[a] - values[b]).splice(1, known.length - 2);
+    for (const at of known.sort((a, b) => a - b)) points.push(`${x(at).toFixed(1)} ${y(values[at]).toFixed(1)}`);
+  }
+  return points.length ? `M${points.join("L")}` : "";
+}
+var SHAPES = {
+  circle: (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0z`,
+  square: (r) => `m${-0.9 * r} ${-0.9 * r}h${1.8 * r}v${1.8 * r}h${-1.8 * r}z`,
+  up: (r) => `m0 ${-1.2 * r}l${1.15 * r} ${2 * r}h${-2.3 * r}z`,
+  diamond: (r) => `m0 ${-1.3 * r}l${1.3 * r} ${1.3 * r}l${-1.3 * r} ${1.3 * r}l${-1.3 * r} ${-1.3 * r}z`,
+  down: (r) => `m0 ${1.2 * r}l${1.15 * r} ${-2 * r}h${-2.3 * r}z`
+};
+var SHAPE_NAMES = Object.keys(SHAPES);
+SHAPES.band = (r) => SHAPES.square(1.6 * r);
+function marksPath(shape2, points, radius) {
+  const outline = SHAPES[shape2](radius);
+  return points.map(([x, y]) => `M${Math.round(10 * x) / 10} ${Math.round(10 * y) / 10}${outline}`).join("");
+}
+var mark = (shape2, x, y, radius, attributes) => svg("path", { d: marksPath(shape2, [[x, y]], radius), ...attributes });
+var markKey = (shape2, attributes) => svg("svg", { class: "key", viewBox: "0 0 14 14" }, mark(shape2, 7, 7, 4.2, attributes));
+function stack(values) {
+  let [up, down] = [0, 0];
+  return Array.from(values, (value) => value >= 0 ? [up, up += value] : [down + value, (down += value) - value]);
+}
 
 // rewards/ui/web/signals/colors.js
 var LINES = ["#5b67e0", "#e08a1e", "#14a3a3", "#e0457b", "#8a9a22", "#a35bd6"];
@@ -961,6 +968,14 @@ var stepped = (d, pitch) => d.replace(/([ML])(\S+) ([^L]+)/g, (_, move, x, y) =>
   const [from, to] = [-0.5, 0.5].map((side) => (Number(x) + side * pitch).toFixed(1));
   return move === "M" ? `M${from} ${y}H${to}` : `H${from}V${y}H${to}`;
 });
+function timelineLegend(marks, buckets) {
+  const entries = [
+    ...Object.values(marks).map(({ shape: shape2, color, label: label2 }) => [markKey(shape2, { fill: color }), label2]),
+    ...buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2]),
+    ...buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []
+  ];
+  return entries.map((entry) => h("span", null, entry));
+}
 var Timeline = class {
   constructor(store, onSeek, onHover) {
     this.store = store;
@@ -2388,14 +2403,8 @@ var Duel = class {
     const clip = JSON.stringify(data.clip);
     if (clip !== this.clip) this.transport.load(this.steps.length, bulk.sides[0].film ? 0 : this.steps.length - 1);
     this.clip = clip;
-    const entries = [
-      ...Object.values({ ...bulk.sides[0].legend, ...bulk.sides[1].legend }).map(({ shape: shape2, color, label: label2 }) => [
-        markKey(shape2, { fill: color }),
-        label2
-      ]),
-      ...data.panel.buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2])
-    ];
-    this.legend.replaceChildren(...entries.map((entry) => h("span", null, entry)));
+    const marks = { ...bulk.sides[0].legend, ...bulk.sides[1].legend };
+    this.legend.replaceChildren(...timelineLegend(marks, data.panel.buckets));
     this.draw();
   }
   build(bulk) {
@@ -2439,13 +2448,7 @@ var Duel = class {
       const charts = { ...side, title: null };
       side.episode.draw({ bulk: charts, steps: track.steps, coefficients, peer, strips, returns: [{ track }] });
     });
-    const probe = this.root.appendChild(h("span"));
-    const colors = ["page", "accent", "good", "bad"].map((name) => {
-      probe.style.color = `var(--${name})`;
-      return [name, getComputedStyle(probe).color];
-    });
-    probe.remove();
-    this.theme = { ...Object.fromEntries(colors), dark: colors[0][1].match(/[\d.]+/g)[1] < 128 };
+    this.theme = mapTheme(this.root);
     this.showStep();
   }
   showStep() {

@@ -128,7 +128,7 @@ var Link = class {
     if (this.data?.height) return this.root.style.setProperty("--height", `${this.data.height}px`);
     const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
     const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
-    this.root.style.setProperty("--height", `${Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+    this.root.style.setProperty("--height", `${Math.max(this.view.minHeight ?? MIN_HEIGHT, Math.floor(room))}px`);
   }
   close() {
     this.flush();
@@ -289,7 +289,7 @@ var exact = (value) => String(+value.toPrecision(10));
 var grouped = new Intl.NumberFormat("en-US");
 var whole = (value) => grouped.format(Math.round(value));
 var plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${Math.round(100 * share)}%`;
+var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${fixed(100 * share, 0)}%`;
 var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 var range = (count) => Array.from({ length: count }, (_, index) => index);
 function eachFrame(draw) {
@@ -366,7 +366,7 @@ function tickText(value) {
   if (tickTexts.size > 1e3) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
+  return tickTexts.set(value, text.replaceAll("-", "\u2212")).get(value);
 }
 var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
 function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {

@@ -128,7 +128,7 @@ var Link = class {
     if (this.data?.height) return this.root.style.setProperty("--height", `${this.data.height}px`);
     const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
     const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
-    this.root.style.setProperty("--height", `${Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+    this.root.style.setProperty("--height", `${Math.max(this.view.minHeight ?? MIN_HEIGHT, Math.floor(room))}px`);
   }
   close() {
     this.flush();
@@ -289,7 +289,7 @@ var exact = (value) => String(+value.toPrecision(10));
 var grouped = new Intl.NumberFormat("en-US");
 var whole = (value) => grouped.format(Math.round(value));
 var plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${Math.round(100 * share)}%`;
+var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${fixed(100 * share, 0)}%`;
 var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 var range = (count) => Array.from({ length: count }, (_, index) => index);
 function eachFrame(draw) {
@@ -373,7 +373,7 @@ function tickText(value) {
   if (tickTexts.size > 1e3) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
+  return tickTexts.set(value, text.replaceAll("-", "\u2212")).get(value);
 }
 var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
 function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
@@ -407,6 +407,10 @@ function marksPath(shape, points, radius) {
 }
 var mark = (shape, x, y, radius, attributes) => svg("path", { d: marksPath(shape, [[x, y]], radius), ...attributes });
 var markKey = (shape, attributes) => svg("svg", { class: "key", viewBox: "0 0 14 14" }, mark(shape, 7, 7, 4.2, attributes));
+var dotKeys = () => [
+  [markKey("circle", { class: "was" }), "Baseline"],
+  [markKey("circle", { class: "net" }), "Now"]
+];
 var shortened = (text, pixels) => {
   const most = Math.max(4, Math.floor(pixels / 6.3));
   return text.length > most ? `${text.slice(0, most - 1)}\u2026` : text;
@@ -1652,10 +1656,6 @@ function largest(rows, sizeOf) {
 }
 
 // rewards/ui/web/group_charts.js
-var DOTS = () => [
-  [markKey("circle", { class: "was" }), "Baseline"],
-  [markKey("circle", { class: "net" }), "Now"]
-];
 var after = (proviso2, finding) => proviso2 ? `${proviso2} ${finding}` : finding;
 var SpreadChart = class extends Chart {
   constructor(store, tooltip) {
@@ -1732,7 +1732,7 @@ var PushChart = class extends Chart {
       [left, this.width - 56]
     );
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / (rows.length || 1)) });
-    this.setLegend("dots", DOTS);
+    this.setLegend("dots", dotKeys);
     const format = columnFormat(
       rows.map((it) => it.now),
       { signed: true }
@@ -1767,7 +1767,7 @@ var FairnessChart = class extends Chart {
     const was = Math.abs(gap.was - gap.mean) > 1e-9 ? ` Baseline ${signed(gap.was)}.` : "";
     setText(this.title, "Is it fair to ESL texts?");
     setText(this.finding, after(proviso2, `Reward, ESL minus other: ${signed(gap.mean)} (${interval2}).${was}`));
-    this.setLegend("dots", () => [DOTS()[0], [DOTS()[1][0], "Mean, with a 95% interval"]]);
+    this.setLegend("dots", () => [dotKeys()[0], [dotKeys()[1][0], "Mean, with a 95% interval"]]);
     this.rows = [];
     const measures = [...new Set(means.map((it) => it.measure))];
     return measures.map((measure, panel) => {
@@ -1842,11 +1842,7 @@ var MovesChart = class extends Chart {
     const stacks = moved ? [] : this.rows.map((it) => stack(this.store.byBucket(bulk.matrix, it, coefficients)));
     const x = moved ? linear([0.5, now.length + 0.5], [left + 6, right]) : linear(extent([0, 1e-9], stacks.flat(2)), [left + 6, right - 10]);
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / this.rows.length) });
-    const keys = () => [
-      [markKey("circle", { class: "was" }), "Baseline"],
-      [markKey("circle", { class: "net" }), "Now"]
-    ];
-    this.setLegend(moved ? "moves" : "best", moved ? keys : () => []);
+    this.setLegend(moved ? "moves" : "best", moved ? dotKeys : () => []);
     const value = (y, text) => label(this.width - 4, y + 4, text, { class: "value", "text-anchor": "end" });
     const asReturn = columnFormat(Array.from(this.rows, (it) => returns[it]));
     const bar = (episode, index, y) => [

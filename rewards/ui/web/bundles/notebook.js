@@ -141,7 +141,7 @@ var exact = (value) => String(+value.toPrecision(10));
 var grouped = new Intl.NumberFormat("en-US");
 var whole = (value) => grouped.format(Math.round(value));
 var plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${Math.round(100 * share)}%`;
+var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${fixed(100 * share, 0)}%`;
 var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 var range = (count) => Array.from({ length: count }, (_, index) => index);
 function eachFrame(draw) {
@@ -441,6 +441,13 @@ function tally(items) {
   return [...counts].map(([item, count]) => item.replaceAll("_", " ") + (count > 1 ? ` \xD7${count}` : "")).join(", ");
 }
 var bannerColor = (banner) => banner < 0 ? SOLO : BANNERS[banner % BANNERS.length];
+function mapTheme(root) {
+  const probe = root.appendChild(h("span"));
+  const read = (name) => (probe.style.color = `var(--${name})`, getComputedStyle(probe).color);
+  const theme = Object.fromEntries(["page", "accent", "good", "bad"].map((name) => [name, read(name)]));
+  probe.remove();
+  return { ...theme, dark: theme.page.match(/[\d.]+/g)[1] < 128 };
+}
 var MapView = class {
   constructor(tooltip, onPick) {
     this.canvas = h("canvas", {
@@ -662,7 +669,7 @@ function tickText(value) {
   if (tickTexts.size > 1e3) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
+  return tickTexts.set(value, text.replaceAll("-", "\u2212")).get(value);
 }
 var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
 function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
@@ -706,6 +713,10 @@ function marksPath(shape2, points, radius) {
 }
 var mark = (shape2, x, y, radius, attributes) => svg("path", { d: marksPath(shape2, [[x, y]], radius), ...attributes });
 var markKey = (shape2, attributes) => svg("svg", { class: "key", viewBox: "0 0 14 14" }, mark(shape2, 7, 7, 4.2, attributes));
+var dotKeys = () => [
+  [markKey("circle", { class: "was" }), "Baseline"],
+  [markKey("circle", { class: "net" }), "Now"]
+];
 var shortened = (text, pixels) => {
   const most = Math.max(4, Math.floor(pixels / 6.3));
   return text.length > most ? `${text.slice(0, most - 1)}\u2026` : text;
@@ -2604,6 +2615,14 @@ var stepped = (d, pitch) => d.replace(/([ML])(\S+) ([^L]+)/g, (_, move, x, y) =>
   const [from, to] = [-0.5, 0.5].map((side) => (Number(x) + side * pitch).toFixed(1));
   return move === "M" ? `M${from} ${y}H${to}` : `H${from}V${y}H${to}`;
 });
+function timelineLegend(marks, buckets) {
+  const entries = [
+    ...Object.values(marks).map(({ shape: shape2, color, label: label2 }) => [markKey(shape2, { fill: color }), label2]),
+    ...buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2]),
+    ...buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []
+  ];
+  return entries.map((entry) => h("span", null, entry));
+}
 var Timeline = class {
   constructor(store, onSeek, onHover) {
     this.store = store;
@@ -3249,13 +3268,7 @@ var Player = class {
       this.transport.resize(this.steps.length);
     else this.transport.load(this.steps.length, data.start === null ? 0 : this.steps.indexOf(+data.start));
     this.clip = clip;
-    const { buckets } = data.panel;
-    const entries = [
-      ...Object.values(bulk.legend).map(({ shape: shape2, color, label: label2 }) => [markKey(shape2, { fill: color }), label2]),
-      ...buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2]),
-      ...buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []
-    ];
-    this.legend.replaceChildren(...entries.map((entry) => h("span", null, entry)));
+    this.legend.replaceChildren(...timelineLegend(bulk.legend, data.panel.buckets));
     this.draw();
   }
   draw() {
@@ -3463,12 +3476,9 @@ var Arena = class extends Player {
     super.draw();
   }
   readTheme() {
-    const probe = this.root.appendChild(h("span"));
-    const read = (name) => (probe.style.color = `var(--${name})`, getComputedStyle(probe).color);
-    const theme = Object.fromEntries(["page", "accent", "good", "bad"].map((name) => [name, read(name)]));
-    probe.remove();
+    const theme = mapTheme(this.root);
     if (theme.page === this.theme?.page) return;
-    this.theme = { ...theme, dark: theme.page.match(/[\d.]+/g)[1] < 128 };
+    this.theme = theme;
     this.mapKey.replaceChildren(
       ...mapLegend(
         this.theme,
@@ -4632,10 +4642,6 @@ function largest(rows, sizeOf) {
 }
 
 // rewards/ui/web/group_charts.js
-var DOTS = () => [
-  [markKey("circle", { class: "was" }), "Baseline"],
-  [markKey("circle", { class: "net" }), "Now"]
-];
 var after = (proviso2, finding) => proviso2 ? `${proviso2} ${finding}` : finding;
 var SpreadChart = class extends Chart {
   constructor(store, tooltip) {
@@ -4712,7 +4718,7 @@ var PushChart = class extends Chart {
       [left, this.width - 56]
     );
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / (rows.length || 1)) });
-    this.setLegend("dots", DOTS);
+    this.setLegend("dots", dotKeys);
     const format = columnFormat(
       rows.map((it) => it.now),
       { signed: true }
@@ -4747,7 +4753,7 @@ var FairnessChart = class extends Chart {
     const was = Math.abs(gap.was - gap.mean) > 1e-9 ? ` Baseline ${signed(gap.was)}.` : "";
     setText(this.title, "Is it fair to ESL texts?");
     setText(this.finding, after(proviso2, `Reward, ESL minus other: ${signed(gap.mean)} (${interval2}).${was}`));
-    this.setLegend("dots", () => [DOTS()[0], [DOTS()[1][0], "Mean, with a 95% interval"]]);
+    this.setLegend("dots", () => [dotKeys()[0], [dotKeys()[1][0], "Mean, with a 95% interval"]]);
     this.rows = [];
     const measures = [...new Set(means.map((it) => it.measure))];
     return measures.map((measure, panel) => {
@@ -4822,11 +4828,7 @@ var MovesChart = class extends Chart {
     const stacks = moved ? [] : this.rows.map((it) => stack(this.store.byBucket(bulk.matrix, it, coefficients)));
     const x = moved ? linear([0.5, now.length + 0.5], [left + 6, right]) : linear(extent([0, 1e-9], stacks.flat(2)), [left + 6, right - 10]);
     Object.assign(this, { top, pitch: Math.min(30, (bottom - top) / this.rows.length) });
-    const keys = () => [
-      [markKey("circle", { class: "was" }), "Baseline"],
-      [markKey("circle", { class: "net" }), "Now"]
-    ];
-    this.setLegend(moved ? "moves" : "best", moved ? keys : () => []);
+    this.setLegend(moved ? "moves" : "best", moved ? dotKeys : () => []);
     const value = (y, text) => label(this.width - 4, y + 4, text, { class: "value", "text-anchor": "end" });
     const asReturn = columnFormat(Array.from(this.rows, (it) => returns[it]));
     const bar = (episode, index, y) => [

@@ -128,7 +128,7 @@ var Link = class {
     if (this.data?.height) return this.root.style.setProperty("--height", `${this.data.height}px`);
     const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
     const room = innerHeight - this.root.getBoundingClientRect().top - scrolled - 14;
-    this.root.style.setProperty("--height", `${Math.max(MIN_HEIGHT, Math.floor(room))}px`);
+    this.root.style.setProperty("--height", `${Math.max(this.view.minHeight ?? MIN_HEIGHT, Math.floor(room))}px`);
   }
   close() {
     this.flush();
@@ -289,7 +289,7 @@ var exact = (value) => String(+value.toPrecision(10));
 var grouped = new Intl.NumberFormat("en-US");
 var whole = (value) => grouped.format(Math.round(value));
 var plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${Math.round(100 * share)}%`;
+var percent = (share) => share > 0 && share < 5e-3 ? "<1%" : `${fixed(100 * share, 0)}%`;
 var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 var range = (count) => Array.from({ length: count }, (_, index) => index);
 function eachFrame(draw) {
@@ -325,6 +325,24 @@ var Tooltip = class {
     this.element.hidden = true;
   }
 };
+
+// rewards/ui/web/figures/columns.js
+function decimalsOf(values) {
+  const known = Array.from(values).filter(Number.isFinite);
+  const largest = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  if (largest >= 1e9 || largest >= 1e-12 && largest < 1e-4) return null;
+  if (largest >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
+  return largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
+}
+function columnFormat(values, { signed: signed2 = false } = {}) {
+  const decimals = decimalsOf(values);
+  if (decimals === null) return signed2 ? signed : amount;
+  return (value) => {
+    if (!Number.isFinite(value)) return "\u2013";
+    const text = fixed(value, decimals);
+    return signed2 && value > 0 && /[1-9]/.test(text) ? `+${text}` : text;
+  };
+}
 
 // rewards/ui/web/axes.js
 function linear([low, high], [from, to]) {
@@ -373,7 +391,7 @@ function tickText(value) {
   if (tickTexts.size > 1e3) tickTexts.clear();
   const size = Math.abs(value);
   const text = size >= 1e7 || size && size < 1e-4 ? value.toExponential() : tickFormat.format(value + 0);
-  return tickTexts.set(value, text.replace("-", "\u2212")).get(value);
+  return tickTexts.set(value, text.replaceAll("-", "\u2212")).get(value);
 }
 var label = (x, y, text, attributes) => svg("text", { x, y, ...attributes }, text);
 function bottomAxis(x, top, bottom, title, values = ticks(x, 56), format = tickText) {
@@ -420,24 +438,6 @@ var markKey = (shape, attributes) => svg("svg", { class: "key", viewBox: "0 0 14
 function stack(values) {
   let [up, down] = [0, 0];
   return Array.from(values, (value) => value >= 0 ? [up, up += value] : [down + value, (down += value) - value]);
-}
-
-// rewards/ui/web/figures/columns.js
-function decimalsOf(values) {
-  const known = Array.from(values).filter(Number.isFinite);
-  const largest = known.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-  if (largest >= 1e9 || largest >= 1e-12 && largest < 1e-4) return null;
-  if (largest >= 1e3 || known.every((value) => Math.abs(value - Math.round(value)) < 1e-12)) return 0;
-  return largest >= 100 ? 1 : Math.max(2, 2 - Math.floor(Math.log10(largest)));
-}
-function columnFormat(values, { signed: signed2 = false } = {}) {
-  const decimals = decimalsOf(values);
-  if (decimals === null) return signed2 ? signed : amount;
-  return (value) => {
-    if (!Number.isFinite(value)) return "\u2013";
-    const text = fixed(value, decimals);
-    return signed2 && value > 0 && /[1-9]/.test(text) ? `+${text}` : text;
-  };
 }
 
 // rewards/ui/web/curve.js
@@ -2262,6 +2262,14 @@ var stepped = (d, pitch) => d.replace(/([ML])(\S+) ([^L]+)/g, (_, move, x, y) =>
   const [from, to] = [-0.5, 0.5].map((side) => (Number(x) + side * pitch).toFixed(1));
   return move === "M" ? `M${from} ${y}H${to}` : `H${from}V${y}H${to}`;
 });
+function timelineLegend(marks, buckets) {
+  const entries = [
+    ...Object.values(marks).map(({ shape, color, label: label2 }) => [markKey(shape, { fill: color }), label2]),
+    ...buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2]),
+    ...buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []
+  ];
+  return entries.map((entry) => h("span", null, entry));
+}
 var Timeline = class {
   constructor(store, onSeek, onHover) {
     this.store = store;
@@ -2907,13 +2915,7 @@ var Player = class {
       this.transport.resize(this.steps.length);
     else this.transport.load(this.steps.length, data.start === null ? 0 : this.steps.indexOf(+data.start));
     this.clip = clip;
-    const { buckets } = data.panel;
-    const entries = [
-      ...Object.values(bulk.legend).map(({ shape, color, label: label2 }) => [markKey(shape, { fill: color }), label2]),
-      ...buckets.slice(0, 10).map(({ color, label: label2 }) => [swatch(color), label2]),
-      ...buckets.length > 10 ? [[`and ${buckets.length - 10} more`]] : []
-    ];
-    this.legend.replaceChildren(...entries.map((entry) => h("span", null, entry)));
+    this.legend.replaceChildren(...timelineLegend(bulk.legend, data.panel.buckets));
     this.draw();
   }
   draw() {
