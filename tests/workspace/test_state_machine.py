@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from hypothesis import Phase, settings
+from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -409,6 +409,10 @@ def test_no_edit_is_lost_without_a_message(write, tmp_path, monkeypatch):
     for name, text in LOGS.items():
         write(name, text)
     DONE.clear()
-    run_state_machine_as_test(Tabs, settings=settings(max_examples=40, stateful_step_count=60, phases=[Phase.generate]))
+    amount = settings(max_examples=40, stateful_step_count=60, phases=[Phase.generate])
+    for number in range(5):  # Hypothesis switches rules off at random, so one seed may miss some
+        run_state_machine_as_test(seed(number)(Tabs), settings=amount)
+        if len(DONE) == 18 and min(DONE.values()) > 2:
+            break
     assert DONE.total() - DONE["set aside"] - DONE["clash"] > 2000
     assert (len(DONE), min(DONE.values()) > 2) == (18, True)
