@@ -73,7 +73,7 @@ def show(desk: Desk) -> None:
 @st.fragment
 def _badge(count: Count) -> None:
     done = count.done.is_set()
-    label, about = _label_and_help(count.run, count.found, done)
+    label, about = _label_and_help(count, done)
     if acting.button(label, type="tertiary", help=about, key="audit_link"):
         st.switch_page("pages/audit.py")
     if not done:
@@ -83,13 +83,16 @@ def _badge(count: Count) -> None:
         timer(data=data, key="audit_timer", width=1, height=0, on_tick_change=acting.catch_up)
 
 
-def _label_and_help(run: Run, found: Counter[str] | None, done: bool) -> tuple[str, str]:
+def _label_and_help(count: Count, done: bool) -> tuple[str, str]:
+    run, found = count.run, count.found
     if found is None:
         return ":gray[:material/troubleshoot: Audit]", "Open the audit" if done else "Checking the reward…"
     if not found and run.row_kind == "iteration":
         ran = sum(not (rule.needs_run and rule.needs_episodes) for rule in RULES)
         about = f"Nothing found, but only {ran} of the {len(RULES)} rules apply to curves. The others need episodes"
         return ":gray[:material/troubleshoot: Audit: limited]", about
+    if not found and count.spec.model.outcome is None:
+        return ":gray[:material/troubleshoot: Audit: limited]", "Nothing found, but many rules need an outcome"
     if found["error"]:
         icon, color = "error", "red"
     elif found:
