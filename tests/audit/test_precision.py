@@ -12,6 +12,7 @@ from benchmarks.audit.cases import sound_case
 from benchmarks.audit.faults import FAULTS
 from benchmarks.hungry_world import WORLDS
 from rewards import Run, Spec, score
+from rewards.analysis.audit import remarks
 from rewards.analysis.audit.engine import verdicts
 from rewards.analysis.audit.subject import Subject
 from tests.audit.helpers import episodes, found, only, places, terms
@@ -231,3 +232,26 @@ def test_a_low_alignment_over_a_few_episodes_may_be_luck():
 
     assert rules(run(1), terms(GOAL, paid=1)) == []  # 9 pairs in order and 6 not: 0.2
     assert rules(run(20), terms(GOAL, paid=1)) == ["misaligned"]
+
+
+def two_policies_and_their_betters():
+    """B leads A by 4 through `cheat`, with a worse goal. A lead under about 1.5 is within chance."""
+    wobble = np.tile([-3, -2, 0, 2, 3], 4)
+    means = {"a": (21, 0, 10), "b": (19, 6, 8), "c": (0, 0, 0), "d": (40, 0, 20)}
+    table = pd.concat(
+        pd.DataFrame({"policy": name, "paid": paid + wobble, "cheat": cheat, "goal": goal + wobble / 10})
+        for name, (paid, cheat, goal) in means.items()
+    )
+    return Run(table.assign(episode=range(len(table))), labels=["policy"])
+
+
+def test_a_fix_ends_a_worse_policys_lead_and_does_not_only_shrink_it():
+    finding = only("misaligned", two_policies_and_their_betters(), terms(GOAL, paid=1, cheat=1))
+    assert finding.fix.knobs == {"cheat": 0.25}  # half the cheat would leave a lead of 1, and twice `paid` one of 2
+
+
+@pytest.mark.parametrize(("cheat", "is_told"), [(1, False), (0.5, True), (0.25, False)])
+def test_a_worse_policys_lead_that_may_be_chance_is_a_remark(cheat, is_told):
+    said = " ".join(remarks.limits(Subject(two_policies_and_their_betters(), terms(GOAL, paid=1, cheat=cheat))))
+    assert ("“B” outranks “A” (22.00 against 21.00 on average)" in said) == is_told
+    assert ("That lead may be chance" in said) == is_told

@@ -222,7 +222,9 @@ def _working_fix(subject: Subject, verdict: Verdict, found: list[Verdict]) -> Fi
             after = subject.under(fix.apply(subject.spec))
             remaining = ((rule, flaw.about) for rule in rechecked for flaw in rule.flaws(after))
             before, changed = (verdict.rule.judged(it) or it for it in (subject, after))
-            if _still_a_reward(before, changed) and all(fault in may_remain for fault in remaining):
+            if not _still_a_reward(before, changed) or verdict.flaw.lingers(changed):
+                continue
+            if all(fault in may_remain for fault in remaining):
                 return fix
         except RewardError:
             continue

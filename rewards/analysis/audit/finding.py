@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rewards.core.notebook import as_html
 from rewards.core.spec.spec import Spec
+
+if TYPE_CHECKING:
+    from rewards.analysis.audit.subject import Subject
 
 Severity = Literal["error", "warning"]
 
@@ -103,3 +106,5 @@ class Flaw:
     evidence: Callable[[], Iterable[Evidence]] = tuple
     remedies: Callable[[], Iterable[Fix]] = tuple  # to try in order, so the mildest first
     about: str | None = None  # the term or tier row that tells it from the rule's other flaws, if there can be others
+    # Whether it is still there under a changed reward, though too faint for the rule to be sure. That is no fix.
+    lingers: Callable[[Subject], bool] = lambda _: False

@@ -9,6 +9,7 @@ from rewards.analysis.audit.engine import RULES, Verdict
 from rewards.analysis.audit.intents.directions import unchecked_directions
 from rewards.analysis.audit.intents.expectations import filtered_out
 from rewards.analysis.audit.log_gap import gap_to_log
+from rewards.analysis.audit.reversals import reversals
 from rewards.analysis.audit.subject import Subject, joined
 from rewards.analysis.comparing.unscored import UNGRADED, are_probes_ungraded
 from rewards.core.errors import counted, did_you_mean
@@ -62,6 +63,7 @@ def _unchecked(subject: Subject) -> Iterator[str]:
     model = subject.spec.model
     if subject.recorded and not subject.of_iterations:
         yield from _nothing_to_rank(subject)
+        yield from _close_calls(subject.without_probes() or subject)
         yield from _narrowed_expectations(subject)
         if is_lump(subject.spec):
             yield _IN_ONE_LUMP
@@ -82,6 +84,16 @@ def _nothing_to_rank(subject: Subject) -> Iterator[str]:
         outcomes = subject.outcome[subject.ranked]
         if len(np.unique(outcomes[np.isfinite(outcomes)])) < 2:
             yield f"No two episodes differ in {subject.outcome_label}, so returns could not be compared with it."
+
+
+def _close_calls(subject: Subject) -> Iterator[str]:
+    """A lead that may be chance is no finding. But nor does the reward prefer the better policy."""
+    if subject.outcome is None or len(known := np.flatnonzero(subject.run.ranked & np.isfinite(subject.outcome))) < 2:
+        return
+    with np.errstate(all="ignore"):
+        worst = next(reversals(subject, known, subject.outcome, by_chance=True), None)
+    if worst:
+        yield f"{worst.sentence} That lead may be chance, so it is no finding."
 
 
 def _narrowed_expectations(subject: Subject) -> Iterator[str]:

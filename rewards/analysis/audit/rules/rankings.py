@@ -8,26 +8,21 @@ from functools import partial
 import numpy as np
 
 from rewards.analysis.audit.finding import Flaw
+from rewards.analysis.audit.reversals import FEW, reversals
 from rewards.analysis.audit.rules.causes import cause_of_misalignment, cliff, inverted_gate
 from rewards.analysis.audit.rules.leads import contrast, reasons_for_lead, reweighted
 from rewards.analysis.audit.subject import Subject
 from rewards.analysis.fairness import critical_t
-from rewards.analysis.names import amount, noun, number, readable
+from rewards.analysis.names import amount, noun, number
 from rewards.analysis.ranking import MOST_COMPARED, alignment, alignment_ceiling, concordance, perfection, ranks
 from rewards.analysis.sampling import some_of
-from rewards.analysis.sensitivity import policies
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Floats, Ints
-from rewards.core.formula.tiers import TOLERANCE
 
 ALIGNED = 0.3  # the least alignment of a reward that follows its outcome
 NEAR_CEILING = 0.8  # of the best alignment that the outcome's ties allow; that much will do too
 MOST_EPISODES = 20_000  # that an alignment is worked out on
 RULED_OUT = 0.5  # of the best alignment. A low alignment's interval must lie below it
-SLIGHT = 0.1  # standard deviations of the outcome. A policy that falls short by less is no worse
-FEW = 5  # episodes of a policy
-MOST_POLICIES = 500
-MOST_REVERSALS = 4
 
 
 def misaligned(subject: Subject) -> Iterator[Flaw]:
@@ -68,9 +63,14 @@ def misaligned(subject: Subject) -> Iterator[Flaw]:
             terms,
             evidence=partial(subject.peaks, [most_overpaid_first[0], most_overpaid_first[-1]]),
             remedies=partial(reweighted, subject, terms, []),
+            lingers=partial(_is_low, chosen, outcome[chosen], min(ALIGNED, NEAR_CEILING * ceiling)),
         )
     else:
         yield from _reversed_policies(subject, known, outcome)
+
+
+def _is_low(chosen: Ints, outcome: Floats, least: float, subject: Subject) -> bool:
+    return (alignment(subject.returns[chosen] / subject.unit, outcome) or 0) < least
 
 
 def _is_astray(subject: Subject, chosen: Ints, tau: float, ceiling: float) -> bool:
@@ -101,61 +101,19 @@ def _how_it_follows(tau: float) -> str:
 
 def _reversed_policies(subject: Subject, chosen: Ints, outcome: Floats) -> Iterator[Flaw]:
     """The few policies that outrank a clearly better one by the most, judged on the episodes `chosen`."""
-    sets = policies(subject.run)
-    if sets is None:
-        return
-    rows = slice(None) if len(chosen) == len(outcome) else chosen  # which saves copying a large run's arrays
-    policy_of, returns, outcome = sets.codes[rows], subject.returns[rows], outcome[rows]
-    sizes = np.bincount(policy_of)
-    mean_return, mean_outcome = np.bincount(policy_of, returns) / sizes, np.bincount(policy_of, outcome) / sizes
-    compared = np.argsort(-sizes, kind="stable")[: min(MOST_POLICIES, np.count_nonzero(sizes))]
-
-    # Each of these is compared × compared, and sets the row's policy against the column's.
-    lead = np.subtract.outer(mean_return[compared], mean_return[compared])
-    shortfall = -np.subtract.outer(mean_outcome[compared], mean_outcome[compared])
-    is_reversed = (lead > subject.tolerance) & (shortfall > SLIGHT * outcome.std() + TOLERANCE)
-    if not is_reversed.any():
-        return
-    is_reversed &= lead > _margins(returns - mean_return[policy_of], policy_of, sizes, compared)
-    is_reversed &= shortfall > _margins(outcome - mean_outcome[policy_of], policy_of, sizes, compared)
-    severity = np.where(is_reversed, shortfall, 0)
-
-    count = min(MOST_REVERSALS, is_reversed.any(axis=1).sum())
-    for row in np.argsort(-severity.max(axis=1), kind="stable")[:count]:
-        winner, loser = compared[row], compared[severity[row].argmax()]
-        winners, losers = chosen[policy_of == winner], chosen[policy_of == loser]
+    for reversal in reversals(subject, chosen, outcome, by_chance=False):
+        winners, losers = reversal.winners, reversal.losers
         reasons, against = reasons_for_lead(subject, winners, losers)
-        repeated = sizes.max() > 1
-        message = (
-            f"The policy “{readable(sets.names[winner])}” outranks “{readable(sets.names[loser])}” "
-            f"({amount(mean_return[winner])} against {amount(mean_return[loser])} on average), though its "
-            f"{subject.outcome_label} is {'clearly ' if repeated else ''}worse ({amount(mean_outcome[winner])} against "
-            f"{amount(mean_outcome[loser])}). Its lead comes from {subject.called(*reasons)}."
-        )
-        if not repeated:
+        message = f"{reversal.sentence} Its lead comes from {subject.called(*reasons)}."
+        if not reversal.is_repeated:
             message += " With one episode of each, that may be luck."
-        if is_reversed[row].sum() > 1:
-            message += f" It outranks {is_reversed[row].sum()} better policies in all."
+        if reversal.outranked > 1:
+            message += f" It outranks {reversal.outranked} better policies in all."
         yield Flaw(
             message,
             reasons,
             evidence=partial(contrast, subject, winners, losers, reasons),
             remedies=partial(reweighted, subject, reasons, against),
-            about=f"policy {sets.names[winner]}",
+            about=f"policy {reversal.winner}",
+            lingers=reversal.holds_under,
         )
-
-
-def _margins(residuals: Floats, policy_of: Ints, sizes: Ints, compared: Ints) -> Floats:
-    """Compared × compared: half the 95% interval of the difference between two policies' means, by Welch's test.
-
-    It takes each episode's distance from its policy's mean. A policy with few episodes borrows the others' variance,
-    doubled, so that it needs a wider gap.
-    """
-    counts, squares = sizes[compared], np.bincount(policy_of, residuals**2)[compared]
-    pooled_freedom = max(int((counts - 1).sum()), 1)
-    freedom = np.where(counts < FEW, pooled_freedom, counts - 1)
-    variance = np.where(counts < FEW, 2 * squares.sum(), squares) / freedom / counts  # of each mean
-    of_difference = np.add.outer(variance, variance)
-    joint_freedom = of_difference**2 / np.add.outer(variance**2 / freedom, variance**2 / freedom)
-    distinct, which = np.unique(np.nan_to_num(joint_freedom).round(), return_inverse=True)
-    return np.asarray(critical_t(np.maximum(distinct, 1))[which] * np.sqrt(of_difference))
