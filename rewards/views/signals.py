@@ -29,7 +29,7 @@ _X_IN_A_NAME = re.compile(r"(?<![A-Za-z])[xX](?![A-Za-z])")
 _NAMES_A_PLACE = re.compile(r"((root|base|body|torso|agent|robot)_)?(pos(ition)?|xy|xyz|location)(_w)?")
 _RATES = re.compile(r"vel|speed|acc|force", re.IGNORECASE)
 _COUNTERS = ("global_step", "env_id", "env", "env_index", "seed")
-_NEVER_BY_DEFAULT = ("next_observation", "terminated", "truncated")
+_NEVER_BY_DEFAULT = re.compile(r"next_observation|terminated|truncated|(is_)?(dones?|terminals?)$", re.IGNORECASE)
 _STEPS_TO_JUDGE_BY, _EPISODES_TO_JUDGE_BY, _DEFAULT_SIGNALS = 5000, 20, 3
 
 
@@ -109,7 +109,7 @@ def default_signals(scores: Scores) -> list[str]:
     that the bucket strip does not show already.
     """
     run = scores.run
-    candidates = [name for name in offered(run) if not name.startswith(_NEVER_BY_DEFAULT)] or offered(run)
+    candidates = [name for name in offered(run) if not _NEVER_BY_DEFAULT.match(name)] or offered(run)
     used_by_terms = {run.find(column.name) for column in scores.spec.program.uses}
     varying, flags = _survey(run)
 
