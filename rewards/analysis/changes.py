@@ -87,7 +87,7 @@ def _structure(spec: Spec, other: Spec) -> dict[tuple[str, str], _LabelledText]:
         if name not in other.model.terms:
             found["term", name] = f"Term: {label}", f"{number(spec.knobs[name])} × {term.formula}"
             continue
-        found["formula", name] = f"{label}: formula", term.formula
+        found["formula", name] = f"{label}: formula", _formula_beside(term.formula, other.model.terms[name].formula)
         found["when", name] = f"{label}: when", term.when or "always"
         found["bucket", name] = f"{label}: bucket", readable(term.bucket or name)
     for name in model.params:
@@ -102,6 +102,17 @@ def _structure(spec: Spec, other: Spec) -> dict[tuple[str, str], _LabelledText]:
     for bucket in (*model.mute, *other.model.mute):
         found["mute", bucket] = f"Bucket: {readable(bucket)}", "muted" if bucket in model.mute else "on"
     return {key: _LabelledText(*entry) for key, entry in found.items()}
+
+
+def _formula_beside(formula: str, other: str) -> str:
+    """A formula as it is, unless it differs from `other` only in being a call: then in words.
+
+    >>> _formula_beside("correct", "correct()"), _formula_beside("correct()", "correct")
+    ('the recorded value', 'your function correct()')
+    """
+    if other == f"{formula}()":
+        return "the recorded value"
+    return f"your function {formula}" if formula == f"{other}()" else formula
 
 
 def _row_changes(old: Spec, new: Spec, table: str) -> list[Change]:
