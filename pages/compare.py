@@ -17,7 +17,7 @@ if choice.problems:
 if choice.request:
     request = choice.request
     results.show(desk, request)
-    capture.offer(lambda: drafting.worded(desk.run, comparing.scene_for(desk.run, request)))
+    capture.offer(lambda: drafting.worded(desk.shown_run, comparing.scene_for(desk.run, request)))
 elif len(choice.titles) > 2:
     st.info("Choose two rewards or more above, to see them side by side.")
 else:

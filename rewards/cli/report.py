@@ -82,6 +82,8 @@ def run(arguments: Namespace) -> None:
     if privacy.has_texts(run) and not arguments.texts:
         if run.where:
             steps.tell(["The report quotes --where as it was typed, with any texts in it."])
+        if any(scene.where and scene.where != run.where for scene in story.scenes):
+            steps.tell(["The report quotes its scenes' filters as they were typed, with any texts in them."])
         if document.withheld_specs(run, spec, story, source, compared):
             steps.tell(["So was a spec that quotes texts, without which some of the report's commands can't be run."])
     print(f"Wrote {output} ({size / 1e6:.1f} MB).", file=sys.stderr)

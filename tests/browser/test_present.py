@@ -146,3 +146,19 @@ def test_a_copy_on_another_run_leaves_the_other_scenes_within_reach(app):
     expect(page.locator(".fault")).to_contain_text("scene 1")
     page.keyboard.press("End")
     expect(page.locator(".fault")).to_contain_text("scene 6")
+
+
+def test_a_scene_keeps_its_filter_and_a_phone_turns_to_its_top(app):
+    page = app.page
+    page.goto(f"{app.address}/?{urlencode({'run': 'trading', 'set': 'trim=0.25', 'where': 'pnl_pct < -0.5'})}")
+    app.click("Add to story")
+    expect(page.get_by_text("with the filter")).to_be_visible()
+    app.click("Clear")
+    app.go("Present")
+    expect(page.locator(".scope")).to_contain_text("that match “pnl_pct < -0.5”")
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.get_by_role("button", name="Scene 1", exact=True).click()
+    expect(page.locator(".scope")).to_be_hidden()
+    page.get_by_role("button", name="Next scene").click()
+    expect(page.locator(".doubt")).to_contain_text("may be chance")
+    expect(page.locator(".headline")).to_be_in_viewport()

@@ -44,7 +44,7 @@ def test_fit_and_runs_are_captured_as_shown_and_train_says_that_it_is_not(app, r
     page.keyboard.press("ArrowLeft")
     # The fit was not accepted, and the desk's reward pays the fast policy most.
     expect(page.locator(".words")).to_contain_text("fitted to this order: Slow > Fast.")
-    expect(page.locator(".words")).to_contain_text("Slow is now paid most.")
+    expect(page.locator(".words")).to_contain_text("Paid most now: Slow")
     expect(page.get_by_role("combobox", name="Run")).to_have_value("driving")
 
     app.choose("Run", "Sample: Options")
@@ -53,7 +53,7 @@ def test_fit_and_runs_are_captured_as_shown_and_train_says_that_it_is_not(app, r
     expect(page.locator(".deck, [data-testid=stAlert]")).to_have_count(0)
     app.click("Open driving")
     page.locator(".dots button").nth(5).click()
-    expect(page.locator(".words")).to_contain_text("Slow is now paid most.")
+    expect(page.locator(".words")).to_contain_text("Paid most now: Slow")
 
 
 def test_verdicts_an_order_and_a_story_survive_a_reload_and_a_restart(page, run, tmp_path):

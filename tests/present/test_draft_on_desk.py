@@ -38,10 +38,11 @@ def test_a_winner_is_flagged_while_the_audit_or_a_hunt_holds_something_against_t
     def exploit_in(reward):
         return "Hunt found one." if reward == spec else None
 
-    assert cautions.of(run, ranking, exploit_in) == "Hunt found one. The audit warns: worse behaviour is paid more."
+    warning = "Automatic checks warn that worse behaviour is paid more."
+    assert cautions.of(run, ranking, exploit_in) == f"Hunt found one. {warning}"
     assert cautions.of(run, mended, exploit_in) == cautions.of(run, Scene(view="parts"), exploit_in) == ""
     page = document.html(run, spec, spec, spec, drafting.draft(run, spec, spec), texts=False, step_data=False)
-    assert "The audit warns: worse behaviour is paid more. That is before any slider moves." in page
+    assert f"{warning} Sliders do not update this warning." in page
 
 
 def test_a_scene_joins_the_story_that_present_shows(tmp_path, monkeypatch):

@@ -121,7 +121,7 @@ def test_the_draft():
     ]
     data, _ = slides.payload(run, story, 5)
     assert "".join(it["text"] for it in data["caption"]) == (
-        "The average reward was 4.00 and is now 2.00. Slow is now paid most."
+        "The average reward was 4.00 and is now 2.00.\nPaid most before: Fast\nPaid most now: Slow"
         "\n\nAlignment with Arrived was −0.67 and is now 0.67."  # three pairs of four, and a tie: ±3 / √(5 × 4)
     )
     assert data["figure"]["changes"] == [{"what": "Speeding", "before": "−1", "after": "−3"}]
@@ -155,5 +155,5 @@ def test_filtered_episodes_are_not_called_cut_short():
     run = driving()
     slow = find("metres < 3", run, run.spec).run
     data, _ = slides.payload(slow, drafting.draft(slow, run.spec, run.spec), 0)
-    assert "Only the 2 of 4 that match the filter" in str(data)
+    assert "only the 2 of 4 episodes that match “metres < 3”" in str(data)
     assert "cut them short" not in str(data)

@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -17,7 +18,7 @@ from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.reports.offline import compared, constants, payloads, privacy, summary
 from rewards.reports.offline.commands import CommandWriter, RunSource, ScoreCommand, SpecDownload
-from rewards.reports.story import cautions, findings, slides
+from rewards.reports.story import cautions, filters, findings, slides
 from rewards.reports.story.earlier import earlier_rewards
 from rewards.reports.story.model import Scene, Story
 from rewards.views import assets
@@ -30,8 +31,7 @@ def check(run: Run, story: Story, *, texts: bool) -> None:
     """Raise a `RewardError` if the story can't be in this run's report, with the run's `texts` or without them."""
     if not texts:
         privacy.check(run, story)
-        run = privacy.without_texts(run)
-    slides.check(run, story)
+    slides.check(run, story, censored=None if texts else privacy.without_texts)
 
 
 def withheld_specs(
@@ -53,7 +53,7 @@ def step_data_in(
     def sentence() -> str | None:
         writer = CommandWriter(run, RunSource([run.name]))
         replays = compared.section(shown, spec, compare, writer).replays if compare else {}
-        return payloads.live_parts(shown, (spec, original, baseline), story, replays, texts=texts, steps=True).step_data
+        return payloads.live_parts(run, (spec, original, baseline), story, replays, texts=texts, steps=True).step_data
 
     return run.cached(("report's step data", spec, story.to_toml(), texts, compare), sentence, lambda _: 1000)
 
@@ -85,6 +85,7 @@ def html(
     writer = CommandWriter(run, source or RunSource.of([Path(run.name)], {}), hides_constants)
     command = writer.command(spec)
     earlier = earlier_rewards(run, spec, original, baseline)
+    with_texts = run
     if not texts:
         run = privacy.without_texts(run)
     # The story's labels, so that a term has one name throughout.
@@ -95,14 +96,14 @@ def html(
 
     section = compare and compared.section(run, spec, compare, writer, texts=texts)
     disputed = section.replays if section else {}
-    live = payloads.live_parts(run, (spec, original, baseline), story, disputed, texts=texts, steps=step_data)
+    live = payloads.live_parts(with_texts, (spec, original, baseline), story, disputed, texts=texts, steps=step_data)
     if tell and live.step_data:
         tell(live.step_data)
     mixer, scenes, replays = live.mixer, live.scenes, live.replays
     mixer["command"] = command.as_data()
     for part, scene in zip(scenes, story.scenes, strict=True):
         part["commands"] = _scene_commands(writer, scene)
-        part["data"]["caution"] = cautions.of(run, scene, exploit_in)
+        part["data"]["caution"] = cautions.of(with_texts, scene, exploit_in)
     changed = {it.heading: changes(story.labelled(it.spec), labelled) for it in earlier}
     if hides_constants:
         changed = {heading: constants.blanked_changes(found) for heading, found in changed.items()}
@@ -124,6 +125,7 @@ def html(
         spec=spec,
         where=run.where,
         narrowed=run.where and share_picked(run, run.picked),
+        has_other_filters=any(scene.where and scene.where != run.where for scene in story.scenes),
         of_iterations=run.row_kind == "iteration",
         tiles=summary.tiles(run, spec, earlier[-1] if earlier else None, story, found),
         spec_text=constants.blanked_toml(spec) if hides_constants else spec.to_toml(),
@@ -157,6 +159,7 @@ def _scene_commands(writer: CommandWriter, scene: Scene) -> list[dict[str, Any]]
 
 
 def _commands_of(writer: CommandWriter, scene: Scene) -> Iterator[tuple[str, ScoreCommand, bool]]:
+    writer = replace(writer, run=filters.run_for(writer.run, scene))
     per = None if scene.view == "replay" else scene.per
     own = scene.reward.on(writer.run)
     if scene.view != "compare" or not scene.rewards:

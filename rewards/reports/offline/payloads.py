@@ -19,6 +19,7 @@ from rewards.core.spec.spec import Spec
 from rewards.reports.offline import privacy, step_data
 from rewards.reports.story import slides
 from rewards.reports.story.model import Reward, Scene, Story
+from rewards.reports.story.subjects import Censor
 from rewards.views import lineup, mixer
 from rewards.views.figures.breakdown import lone_terms
 
@@ -51,15 +52,18 @@ class LiveParts:
 def live_parts(
     run: Run, specs: tuple[Spec, Spec, Spec], story: Story, more_replays: dict[str, Scene], *, texts: bool, steps: bool
 ) -> LiveParts:
-    """`specs` are the reward, the same as it was opened, and the baseline. `run` has lost its texts unless `texts`.
+    """`specs` are the reward, the same as it was opened, and the baseline. `run` loses its texts unless `texts`.
 
     Without `steps`, the sliders that need per-step data are fixed.
     """
     spec, original, baseline = specs
+    # A scene's filter may search the texts, so they go only after it has.
+    censored = None if texts else privacy.without_texts
+    scenes = [scene_view(run, story, index, censored) for index in range(len(story.scenes))]
+    run = censored(run) if censored else run
     # The story's labels, so that a term has one name throughout.
     scores, baseline_scores = (score(run, story.labelled(it)) for it in (spec, baseline))
     mixer_part = mixer_view(scores, baseline_scores, story.labelled(original))
-    scenes = [scene_view(run, story, index) for index in range(len(story.scenes))]
     tabs = replay_scenes(score(run, spec)) | more_replays
     replays = [scene_view(run, story.with_scenes([scene]), 0) | {"tab": tab} for tab, scene in tabs.items()]
     if not texts:
@@ -118,9 +122,9 @@ def mixer_view(scores: Scores, baseline: Scores, original: Spec) -> LivePart:
     return {"data": _offline(data), "bulk": bulk | {"hasSteps": False}}
 
 
-def scene_view(run: Run, story: Story, index: int) -> LivePart:
+def scene_view(run: Run, story: Story, index: int, censored: Censor | None = None) -> LivePart:
     """The story's scene at `index`."""
-    data, bulk = slides.payload(run, story, index)
+    data, bulk = slides.payload(run, story, index, censored=censored)
     data["figure"]["clip"] = index  # in place of the run's path
     for charts in (bulk["clip"], bulk["clip"].get("beside") or {}):
         if charts.get("images"):

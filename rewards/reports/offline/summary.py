@@ -61,7 +61,9 @@ def tiles(run: Run, spec: Spec, earlier: EarlierReward | None, story: Story, aud
     else:
         shown = [tile("Average reward", "{return}", f"over {counted(episodes, _unit(run))}{against}")]
     is_compared = episodes > 1 and not run.lines
-    if is_compared:
+    if is_compared and scored.has_one_behaviour:
+        shown.append(tile("Paid most", "{best}", "earns {return of best}. The only behaviour here is {winner}"))
+    elif is_compared:
         average = "" if scored.by is None else " on average"
         if scored.behaviours and not scored.behaviours.has_clear_leader(np.asarray(scored.scores.returns, float)):
             average += ". Its lead may be chance"

@@ -16,7 +16,8 @@ from rewards.reports.story.subjects import PICKS, SceneSubject, ScoredScene
 
 _FIELD = re.compile(r"(\{\{|\}\}|\{[^{}]*\})")  # or a doubled brace
 _OF_A_SUBJECT = ("name", "return", "baseline", "outcome", "rank", "top gain", "top cost", "term NAME", "bucket NAME")
-_OF_THE_RUN = ("episodes", "alignment", "baseline alignment", "ceiling", "groups", "flat groups", "knob NAME")
+_OF_THE_RUN = ("episodes", "alignment", "ceiling", "groups", "flat groups", "knob NAME")
+_OF_THE_BASELINE = ("baseline alignment", "baseline winner")
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ def _field(words: str, scored: ScoredScene) -> CaptionPart:
             return _value(_alignment(scores, paid_by=scores), {"show": "alignment"})
         case ["baseline", "alignment"]:
             return _value(_alignment(scores, paid_by=scored.baseline))
+        case ["baseline", "winner"]:
+            return _value(scored.baseline_winner.name)
         case ["ceiling"]:
             top = scored.ceiling.get("top")
             if top is None:
@@ -155,5 +158,5 @@ def _of_subject(what: str, subject: SceneSubject, scored: ScoredScene) -> Captio
             if name not in paid.index:
                 raise RewardError(f"there is no {kind} {quoted(name)}.{suggest(name, paid.index)}", code="unknown-name")
             return _value(amount(paid[name]), live | {"show": kind, "name": name})
-    hint = suggest(what, [*_OF_A_SUBJECT, *PICKS, *_OF_THE_RUN])
+    hint = suggest(what, [*_OF_A_SUBJECT, *PICKS, *_OF_THE_RUN, *_OF_THE_BASELINE])
     raise RewardError(f"there is no such field.{hint} For a plain brace, double it.", code="unknown-name")

@@ -20,6 +20,8 @@ from rewards.workspace.hosting import server
 from rewards.workspace.library import RunRef
 
 DRAFT = "draft"
+_FILTER_KEPT = "This story was drafted under the filter, and its scenes keep it. “Scene filter” changes that."
+_FILTER_LOST = "This story was drafted under a filter that its scenes can't keep. Check them once it is cleared."
 
 
 def default_ref(run_ref: str, run: Run, spec: Spec, baseline: Spec) -> str:
@@ -49,11 +51,11 @@ def find_run(desk: Desk, run: StoryRun) -> tuple[RunRef | None, str]:
 
 def chosen(desk: Desk) -> str:
     """The reference of the story that the desk shows."""
-    return last_value(view(desk), "story") or _default_on(desk)
+    return last_value(view(desk), "story") or _default_on(desk, desk.shown_run)
 
 
-def _default_on(desk: Desk) -> str:
-    return default_ref(desk.ref.ref, desk.shown_run, desk.spec, desk.setting.baseline.spec)
+def _default_on(desk: Desk, run: Run) -> str:
+    return default_ref(desk.ref.ref, run, desk.spec, desk.setting.baseline.spec)
 
 
 def choose(desk: Desk, ref: str, scene: int = 0) -> None:
@@ -84,8 +86,11 @@ def story_at(desk: Desk, ref: str) -> Story:
         return Story.load(ref).with_ids().on(StoryRun.of(ref, RunRef(ref).title))
     if ref != DRAFT:
         raise RewardError(f"there is no story {quoted(ref)}. Choose one, or open its file.", code="not-found")
+    return _draft_of(desk, desk.shown_run)
+
+
+def _draft_of(desk: Desk, run: Run) -> Story:
     specs = desk.spec, desk.setting.baseline.spec, desk.original
-    run = desk.shown_run
     drafted = run.cached(("story", *specs), lambda: draft(run, *specs).with_ids(), lambda _: 100_000)
     return drafted.on(this_run(desk))
 
@@ -126,11 +131,14 @@ def open_for_scenes(desk: Desk) -> str | None:
 def add_scene(desk: Desk, scene: Scene) -> Story:
     """Add a scene to the end of a story about the open run, turn to it, and give the story.
 
-    That is the chosen one, or else the user's last, or else the one that Present starts with.
+    That is the chosen one, or else the user's last, or else the one that Present starts with. That one is of the whole
+    run, since a filter belongs to the added scene alone.
     """
     ref = last_value(view(desk), "story")
     if ref != DRAFT and not (ref == desk.ref.ref and ref in shipped()):
-        ref = open_for_scenes(desk) or _default_on(desk)
+        ref = open_for_scenes(desk) or _default_on(desk, desk.run)
+    if ref == DRAFT:
+        ref = saved(desk).add(_draft_of(desk, desk.run), source=DRAFT)
     choose(desk, ref)
     story = edit(desk, ref, lambda story: story.with_added(scene))
     turn_to(desk, story.scenes[-1].id)
@@ -168,6 +176,8 @@ def edit(desk: Desk, ref: str, change: Callable[[Story], Story]) -> Story:
     change(before)  # so that a refused edit makes no copy
     is_showing = ref == showing
     if not stories.owns(ref):
+        if ref == DRAFT and desk.shown_run.where:
+            desk.tell(_FILTER_KEPT if all(scene.where for scene in before.scenes) else _FILTER_LOST)
         ref = stories.add(before.on(before.run or this_run(desk)), source=ref)
     stories.change(ref, lambda story: change(story.with_code(desk.code)))
     after = story_at(desk, ref)

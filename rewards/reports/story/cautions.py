@@ -6,29 +6,36 @@ from rewards.analysis.audit.engine import RULES, verdicts
 from rewards.analysis.audit.subject import Subject
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
+from rewards.reports.story import filters
 from rewards.reports.story.model import Scene
 
 ExploitIn = Callable[[Spec], str | None]  # a sentence on what a hunt found in a reward, if it found an exploit
 
 _SHOWING_A_WINNER = ("ranking", "changes")
-_UNEARNED_LEADS = ("pays-non-answers", "farming-loop", "misaligned", "pays-to-quit", "pays-to-idle")
+_UNEARNED_LEADS = {  # by the audit's rule, in words for someone who has never seen the audit
+    "pays-non-answers": "a text that answers nothing is paid well",
+    "farming-loop": "repeating the same moves keeps earning reward",
+    "misaligned": "worse behaviour is paid more",
+    "pays-to-quit": "giving up early pays",
+    "pays-to-idle": "doing nothing pays",
+}
 
 
 def of(run: Run, scene: Scene, exploit_in: ExploitIn | None = None) -> str:
     """Why the scene's winner may not deserve its lead; empty if nothing is known. It is of the scene as it starts."""
     if scene.view not in _SHOWING_A_WINNER:
         return ""
-    spec = scene.reward.on(run)
+    run, spec = filters.run_for(run, scene), scene.reward.on(run)
     sentences = []
     if exploit := exploit_in and exploit_in(spec):
         sentences.append(exploit)
-    if titles := run.cached(("unearned leads", spec), lambda: _found_by_audit(run, spec), lambda _: 1000):
-        sentences.append(f"The audit warns: {'; '.join(title[:1].lower() + title[1:] for title in titles)}.")
+    if flaws := run.cached(("unearned leads", spec), lambda: _found_by_audit(run, spec), lambda _: 1000):
+        sentences.append(f"Automatic checks warn that {', and '.join(flaws)}.")
     if sentences and scene.sliders:
-        sentences.append("That is before any slider moves.")
+        sentences.append("Sliders do not update this warning.")
     return " ".join(sentences)
 
 
 def _found_by_audit(run: Run, spec: Spec) -> list[str]:
     found = verdicts(Subject(run, spec), [rule for rule in RULES if rule.id in _UNEARNED_LEADS])
-    return list(dict.fromkeys(verdict.rule.title for verdict in found if not verdict.silenced))
+    return list(dict.fromkeys(_UNEARNED_LEADS[verdict.rule.id] for verdict in found if not verdict.silenced))

@@ -7,11 +7,11 @@ import numpy as np
 
 from rewards.analysis.circular_outcome import return_as_outcome
 from rewards.analysis.names import signal_label
-from rewards.core.errors import counted
+from rewards.core.errors import counted, quoted
 from rewards.core.run.run import Run
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
 from rewards.core.spec.spec import Spec
-from rewards.reports.story import comparing
+from rewards.reports.story import comparing, filters
 from rewards.reports.story.captions import literal
 from rewards.reports.story.earlier import earlier_rewards
 from rewards.reports.story.model import MAX_SLIDERS, Reward, Scene, Story, View
@@ -25,13 +25,15 @@ _EXTRA_PARTS = {
     ADJUSTMENT: " “Adjustment” is what a last rule, such as a rescaling or a limit, adds to their sum.",
     UNEXPLAINED: " “Unexplained” is logged reward that none of them accounts for.",
 }
+WINNERS = "Paid most before: {baseline winner}\nPaid most now: {winner}"
 _LARGEST_PARTS = "\n\nLargest gain: {top gain}\nLargest cost: {top cost}"
 
 
 def draft(run: Run, spec: Spec, baseline: Spec, original: Spec | None = None) -> Story:
     """A story of what is rewarded, which behaviour wins, the best and the worst episode, and what changed.
 
-    `original` is `spec` as it was opened. Each of the `earlier_rewards` gets a scene.
+    `original` is `spec` as it was opened. Each of the `earlier_rewards` gets a scene. If a filter narrows `run`, the
+    scenes keep it, since their episodes and words were chosen under it.
     """
     scored = score_scene(run, Scene(view="parts", reward=Reward.of(spec, run)))
     has_episodes = run.row_kind != "iteration"
@@ -42,13 +44,13 @@ def draft(run: Run, spec: Spec, baseline: Spec, original: Spec | None = None) ->
             views.append("goal")
     scenes = [worded(run, scored.scene.model_copy(update={"view": view})) for view in views]
     if has_episodes and _has_several(run):
-        scenes.append(_extreme_episode(scored, "best", "The best-paid episode"))
-        scenes.append(_extreme_episode(scored, "worst", "The worst-paid episode"))
+        scenes.append(_extreme_episode(scored, "best", "The best-paid episode" + _matching(run)))
+        scenes.append(_extreme_episode(scored, "worst", "The worst-paid episode" + _matching(run)))
     elif run.has_steps:
         scenes.append(_extreme_episode(scored, "best", ""))
     for earlier in earlier_rewards(run, spec, original or spec, baseline):
         scenes.append(scene_of(run, "changes", spec, earlier.spec, title=literal(earlier.heading)))
-    return Story(title=title_for(run), scenes=scenes)
+    return Story(title=title_for(run), scenes=[filters.kept_in(scene, run) for scene in scenes])
 
 
 def title_for(run: Run) -> str:
@@ -82,6 +84,11 @@ def _has_several(run: Run) -> bool:
     return bool(run.ranked.sum() > 1)
 
 
+def _matching(run: Run) -> str:
+    """The end of a title about an episode that was picked under a filter."""
+    return f" that matches {literal(quoted(run.where)[:70])}" if run.where else ""
+
+
 def _extreme_episode(scored: ScoredScene, pick: str, title: str) -> Scene:
     """A scene about the "best" or the "worst" episode. It stays with that episode when a slider moves."""
     run = scored.run
@@ -89,7 +96,8 @@ def _extreme_episode(scored: ScoredScene, pick: str, title: str) -> Scene:
     fields = {"view": "replay" if run.has_steps else "parts", "episode": episode, "agent": agent, "title": title}
     scene = worded(run, scored.scene.model_copy(update=fields))
     if _has_several(run) and scene.sliders:
-        caption = scene.caption + "\n\nIt was picked before any slider moved, and now ranks {rank}."
+        among = " from the matches" if run.where else ""
+        caption = scene.caption + f"\n\nIt was picked{among} before any slider moved, and now ranks {{rank}}."
         return scene.model_copy(update={"caption": caption})
     return scene
 
@@ -140,7 +148,8 @@ def _words(scored: ScoredScene) -> Words:
             reward = "The reward at the end of training" if run.lines else "The average reward"
             caption = reward + " was {baseline} and is now {return}."
             if run.row_kind != "iteration" and _has_several(run):
-                caption += " {winner} is now paid most."
+                if not scored.has_one_behaviour:
+                    caption += f"\n{WINNERS}"
                 if goal:
                     caption += f"\n\nAlignment with {goal} was {{baseline alignment}} and is now {{alignment}}."
             return "What changed?", caption
@@ -201,6 +210,12 @@ def _reward_words(scored: ScoredScene) -> Words:
 
 
 def _ranking_words(scored: ScoredScene, goal: str | None) -> Words:
+    if scored.has_one_behaviour or not _has_several(scored.run):
+        average = " on average" if _has_several(scored.run) else ""
+        caption = f"It earns {{return of winner}}{average}, and there is no other here to rank it against."
+        if goal:
+            caption += f"\n\nThe outcome is {goal}. There, it gets {{outcome of winner}}."
+        return "What does {winner} earn?", caption
     if scored.run.groups is None:
         caption = "Training pushes towards whatever is paid most. Here that is"
     else:

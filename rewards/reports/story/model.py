@@ -26,7 +26,7 @@ from rewards.workspace.drafts import supplied
 FORMAT = 2
 MAX_BYTES, MAX_SCENES, MAX_SLIDERS = 5_000_000, 50, 3
 View = Literal["ranking", "parts", "goal", "replay", "changes", "ceiling", "groups", "findings", "compare"]
-MAX_TITLE, MAX_CAPTION = 200, 2000
+MAX_TITLE, MAX_CAPTION, MAX_FILTER = 200, 2000, 2000
 
 
 def knob_edits(start: Spec, spec: Spec) -> dict[str, float] | None:
@@ -125,6 +125,7 @@ class Scene(StrictModel):
     policy: str | None = None
     by: str | None = None
     per: str | None = None
+    where: Annotated[str, Field(max_length=MAX_FILTER)] = ""  # its own filter, in place of the page's
     reward: Reward = Reward()
     baseline: Reward | None = None  # default: `reward`, so that a slider shows what it has changed
     rewards: dict[str, Reward] = Field(default={}, max_length=MAX_REWARDS)  # to compare, by name

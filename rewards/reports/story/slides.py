@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from rewards.analysis.changes import changes
+from rewards.analysis.search.finding import share_picked
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.formula.arrays import Ints
-from rewards.core.run.pooling import PooledRun
+from rewards.core.run.pooling import PooledRun, unpooled
 from rewards.core.run.run import Run
 from rewards.reports.story import captions, comparing, findings
 from rewards.reports.story.model import Story, View
-from rewards.reports.story.subjects import ScoredScene
+from rewards.reports.story.subjects import Censor, ScoredScene
 from rewards.views import replay, signals
 from rewards.views.data import Payload
 from rewards.views.scenes import ReplayRequest
@@ -24,7 +25,12 @@ _OF_ALL = ("ranking", "changes", "goal", "ceiling")  # views that chart all epis
 
 
 def payload(
-    run: Run, story: Story, index: int, moved: Mapping[str, float] | None = None, faults: list[str] | None = None
+    run: Run,
+    story: Story,
+    index: int,
+    moved: Mapping[str, float] | None = None,
+    faults: list[str] | None = None,
+    censored: Censor | None = None,
 ) -> Payload:
     """The story's scene at `index`, on `run`. `moved` holds the sliders that the viewer has moved.
 
@@ -32,7 +38,7 @@ def payload(
     """
     scene = story.scenes[index]
     with located(f"scene {index + 1}"):
-        scored = ScoredScene(run, story, scene, moved)
+        scored = ScoredScene(run, story, scene, moved, censored)
         if reason := lacks(scored, scene.view):
             raise RewardError(reason, code="missing-data")
         mixer_data, mixer_bulk = scored.mixer_payload
@@ -60,6 +66,7 @@ def payload(
         "outcome": dict(mixer_data["outcomeOptions"]).get(mixer_data["outcome"]),
         "about": [story.about.get(name) for name in scored.behaviours.names] if scored.behaviours else [],
         "remark": " ".join([*figure.pop("remarks", []), *_remarks(scored)]),
+        "scope": _scope(scored),
         "figure": figure,
     }
     # A knob that is not live needs the steps of every episode in the bulk, so that has only what the slide shows.
@@ -71,10 +78,10 @@ def payload(
     }
 
 
-def check(run: Run, story: Story, faults: list[str] | None = None) -> None:
+def check(run: Run, story: Story, faults: list[str] | None = None, censored: Censor | None = None) -> None:
     """Raise if a scene can't be shown on this run. `faults` is as for `captions.fill`."""
     for index in range(len(story.scenes)):
-        payload(run, story, index, faults=faults)
+        payload(run, story, index, faults=faults, censored=censored)
 
 
 def lacks(scored: ScoredScene, view: View) -> str | None:
@@ -108,8 +115,21 @@ def _relabelled(entries: list[dict[str, Any]], story: Story) -> list[dict[str, A
     ]
 
 
+def _scope(scored: ScoredScene) -> str:
+    """What a filter does to the scene; empty if there is none."""
+    run, scene = scored.filtered, scored.scene
+    if scored.is_outside_filter:
+        return "The filter leaves this one out, so it is set against the whole run."
+    if not run.where:
+        return ""
+    scope = f"This scene counts only the {share_picked(run, run.picked)} that match “{run.where}”."
+    if scene.view in ("ranking", "changes") and scored.has_one_behaviour:
+        scope += " They are all of one behaviour."
+    return scope
+
+
 def _remarks(scored: ScoredScene) -> list[str]:
-    """Which episodes the slide leaves out. A comparison has its own notes."""
+    """Which other episodes the slide leaves out. A comparison has its own notes."""
     if scored.scene.view == "compare":
         return []
     ranked, picked = scored.run.ranked, scored.run.picked
@@ -122,8 +142,8 @@ def _remarks(scored: ScoredScene) -> list[str]:
         remarks.append(f"Charts of single episodes use a sample of {charted:,}, as do numbers that follow them.")
     if cut_short and scored.scene.episode is None:
         remarks.append(f"Left out, because the recording cut them short: {cut_short:,} of {picked.sum():,}.")
-    if scored.run.where and scored.scene.episode is None:
-        remarks.append(f"Only the {picked.sum():,} of {len(picked):,} that match the filter count here.")
+    if unpooled(scored.run).picked.sum() < scored.filtered.picked.sum() and scored.scene.episode is None:
+        remarks.append(f"Only the {picked.sum():,} that both this reward and the baseline can score count here.")
     return remarks
 
 

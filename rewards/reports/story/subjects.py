@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
+from rewards.reports.story import filters
 from rewards.reports.story.model import Scene, Story
 from rewards.views import mixer
 from rewards.views.data import Payload
@@ -27,6 +28,7 @@ from rewards.views.drag import following
 # For each: whether it is picked among behaviours or among episodes, and 1 for the top of that list or -1 for the
 # bottom. Without behaviours to compare, the winner is the best episode.
 PICKS = {"winner": (True, 1), "loser": (True, -1), "best": (False, 1), "worst": (False, -1)}
+Censor = Callable[[Run], Run]  # takes out of a run what a report may not show
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,23 @@ class SceneSubject:
 class ScoredScene:
     """A scene on a run, scored under the scene's reward and its baseline.
 
-    `moved` holds the sliders that the viewer has moved from where the scene starts. `run` has its agents added up as
-    the scene says, except for a replay. Raises if the scene names a knob or a label that is not there.
+    `moved` holds the sliders that the viewer has moved from where the scene starts. `run` is narrowed as the scene
+    says, then passed through `censored`, and has its agents added up, except for a replay. Raises if the scene names a
+    knob or a label that is not there.
     """
 
-    def __init__(self, run: Run, story: Story, scene: Scene, moved: Mapping[str, float] | None = None) -> None:
+    def __init__(
+        self,
+        run: Run,
+        story: Story,
+        scene: Scene,
+        moved: Mapping[str, float] | None = None,
+        censored: Censor | None = None,
+    ) -> None:
         self.story, self.scene = story, scene
+        self.is_outside_filter = not scene.where and filters.leaves_out_episode(run, scene)
+        run = filters.run_for(run, scene)
+        run = self.filtered = censored(run) if censored else run
         self.original = scene.reward.unedited(run)
         edited = scene.reward.edited(self.original)
         # Scenes with equal rewards share one compiled spec, and so its sums and its recipes.
@@ -130,11 +143,22 @@ class ScoredScene:
         """The episodes for each value of `by`."""
         return None if self.by is None else label_sets(self.run, self.by)
 
-    def rivals(self, sets: LabelSets | None) -> Floats:
+    @property
+    def has_one_behaviour(self) -> bool:
+        """Whether behaviours are compared, and there is no second one."""
+        return self.behaviours is not None and len(self.behaviours.names) == 1
+
+    def rivals(self, sets: LabelSets | None, paid_by: Scores | None = None) -> Floats:
         """The returns that a subject is ranked among: the means of `sets`, or without them the episodes' own."""
+        scores = paid_by or self.scores
         if sets is None:
-            return np.asarray(self.scores.returns.to_numpy()[self._pickable])
-        return sets.feature_means(self.scores) @ self.scores.coefficients
+            return np.asarray(scores.returns.to_numpy()[self._pickable])
+        return sets.feature_means(scores) @ scores.coefficients
+
+    @property
+    def baseline_winner(self) -> SceneSubject:
+        """What the baseline pays most."""
+        return replace(self._picked(*PICKS["winner"], paid_by=self.baseline), pick=None)
 
     @property
     def _pickable(self) -> Flags:
@@ -190,6 +214,8 @@ class ScoredScene:
             sets = label_sets(self.run, label)
             if name in sets.names:
                 return SceneSubject(readable(name), sets.names.index(name), sets)
+            if self.run.where and (self.run.groupings[label] == name).any():
+                raise RewardError(f"the filter leaves no finished episode of {quoted(name)}.", code="missing-data")
             known += sets.names
         hint = suggest(name, [*known, *PICKS])
         raise RewardError(f"this run has no behaviour {quoted(name)}.{hint}", code="unknown-name")
@@ -201,9 +227,9 @@ class ScoredScene:
             name += f" · {agent.replace('_', ' ')}"
         return SceneSubject(name, position)
 
-    def _picked(self, among_behaviours: bool, sign: int) -> SceneSubject:
+    def _picked(self, among_behaviours: bool, sign: int, paid_by: Scores | None = None) -> SceneSubject:
         sets = self.behaviours if among_behaviours else None
-        values = sign * self.rivals(sets)
+        values = sign * self.rivals(sets, paid_by)
         leaders = np.flatnonzero(values >= values.max() - TOLERANCE)
         first = int(leaders[0])
         if sets is None:

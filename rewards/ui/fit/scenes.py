@@ -56,5 +56,5 @@ def _of_fit(proposal: Proposal, mode: str) -> Scene:
     if mode == POLICIES:
         order = " > ".join(", ".join(map(readable, place)) for place in request.prefer[0])
         caption = f"The reward was fitted to this order: {literal(order[:_MOST_ORDER_LETTERS])}."
-    caption += "\n\n{winner} is now paid most."
+    caption += f"\n\n{drafting.WINNERS}"
     return drafting.scene_of(run, "changes", after, before, title="What does the fit change?", caption=caption, by=by)

@@ -5,15 +5,17 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from rewards.core.errors import RewardError
 from rewards.core.run.pooling import pooled
+from rewards.core.run.run import Run
 from rewards.core.scoring.match.in_use import match_under
-from rewards.reports.story import captions, catalog, drafting
+from rewards.reports.story import captions, catalog, drafting, filters
 from rewards.reports.story.model import Scene, View
 from rewards.ui import acting
-from rewards.views import signals
+from rewards.views import lineup, signals
 from rewards.workspace.desk import Desk
 
 _VIEW_OF_PAGE: dict[str, View] = {"tune": "ranking", "breakdown": "parts", "replay": "replay", "audit": "findings"}
@@ -44,8 +46,16 @@ def add(desk: Desk, make_scene: Callable[[], Scene]) -> None:
     except RewardError as reason:
         desk.tell(str(reason)[:1].upper() + str(reason)[1:])
         return
+    run = desk.shown_run
+    scene = filters.kept_in(scene, run)
     story = catalog.add_scene(desk, scene)
-    desk.tell(f"Added as scene {len(story.scenes)} of “{story.title}”. Caption and reorder scenes on Present.")
+    kept = ", with the filter" if scene.where else ""
+    desk.tell(f"Added as scene {len(story.scenes)} of “{story.title}”{kept}. Caption and reorder scenes on Present.")
+    if run.where and not scene.where and not filters.leaves_out_episode(run, scene):
+        cause = "which would not find the same episodes under the scene's own reward"
+        desk.tell(
+            f"The scene can't keep the filter, {cause}. Once that is cleared, it shows the whole run.", stays=True
+        )
     if desk.baseline_has_earlier_code:
         desk.tell("A story holds no code, so its baseline calls your file as it stands, not the earlier version.")
 
@@ -63,7 +73,7 @@ def scene_on(desk: Desk) -> Scene:
         fields |= {key: picked.get(key) for key in ("episode", "agent")}
     if view == "parts" and picked.get("of") == "policy" and "policy" in desk.run.labels:
         fields["policy"] = picked.get("policy")
-    return drafting.scene_of(desk.run, view, desk.spec, desk.setting.baseline.spec, **fields)
+    return drafting.scene_of(desk.shown_run, view, desk.spec, desk.setting.baseline.spec, **fields)
 
 
 def _summary_scene(desk: Desk) -> Scene:
@@ -78,19 +88,38 @@ def _summary_scene(desk: Desk) -> Scene:
     if match.level != "unchecked":
         caption += f"\n\nBefore any slider moves: {captions.literal(match.sentence[:800])}"
     title = captions.literal(desk.title[:90])
-    return drafting.scene_of(desk.run, "parts", desk.spec, desk.spec, title=title, caption=caption)
+    return drafting.scene_of(desk.shown_run, "parts", desk.spec, desk.spec, title=title, caption=caption)
 
 
 def _replay_fields(desk: Desk, picked: dict[str, str]) -> dict[str, Any]:
     keys = "episode", "agent", "beside_episode", "beside_agent", "heat"
     fields: dict[str, Any] = {key: picked.get(key) for key in keys}
-    if fields["episode"] is None:  # the first group, which the page shows unasked
-        fields["episode"], fields["agent"] = desk.run.ids[0]
+    if not _is_on_replay(desk.shown_run, fields["episode"], fields["agent"]):
+        fields["episode"], fields["agent"] = desk.run.ids[_in_first_group(desk.shown_run)]
     chosen = signals.chosen_in(desk.run, desk.view)
     fields |= {"signals": chosen.signals, "arrays": chosen.arrays, "path": chosen.path}
     with suppress(KeyError, ValueError, OverflowError):
         fields["step"] = int(float(picked["step"]))
     return fields
+
+
+def _is_on_replay(run: Run, episode: str | None, agent: str | None) -> bool:
+    """Whether Replay shows the episode that the URL names. It passes over a group in which the filter finds nothing."""
+    if episode is None:
+        return False
+    position = run.position(episode, agent)
+    if position is None or run.groups is None or not lineup.applies(run):
+        return True
+    return bool(run.picked[[position, *lineup.members_beside(run, position)]].any())
+
+
+def _in_first_group(run: Run) -> int:
+    """The position of an episode of the group that Replay shows unasked: the first in which the filter finds any."""
+    matches = np.flatnonzero(run.picked)
+    if run.groups is None:
+        return int(matches[0])
+    group_of = run.groups[0][matches]
+    return int(matches[np.where(group_of < 0, np.inf, group_of).argmin()])
 
 
 def _grouping_fields(desk: Desk, picked: dict[str, str]) -> dict[str, Any]:

@@ -39,6 +39,8 @@ def menu(desk: Desk, story: Story) -> None:
         st.caption("One file with this story, the reward as it is now and working sliders. It opens offline.")
         if desk.shown_run.where:
             st.caption("It covers only the episodes that the filter leaves, and quotes the filter as it was typed.")
+        if any(scene.where and scene.where != desk.shown_run.where for scene in story.scenes):
+            st.caption("A scene with its own filter goes by that one, and quotes it as it was typed.")
         texts = False
         if privacy.has_texts(desk.run):
             texts = st.checkbox("Include prompts and completion texts")

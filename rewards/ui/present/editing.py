@@ -12,7 +12,7 @@ from rewards.analysis.names import knob_labels
 from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
 from rewards.reports.story import catalog, drafting, slides
-from rewards.reports.story.model import MAX_CAPTION, MAX_SLIDERS, MAX_TITLE, Scene, Story, View
+from rewards.reports.story.model import MAX_CAPTION, MAX_FILTER, MAX_SLIDERS, MAX_TITLE, Scene, Story, View
 from rewards.ui import acting
 from rewards.ui.present.presenting import Showing
 from rewards.views.text import markdown
@@ -34,6 +34,7 @@ A field in braces is filled in from the scores, and follows the sliders.
 | write | to get |
 |---|---|
 | `{winner}`, `{loser}` | the behaviour paid most, and least |
+| `{baseline winner}` | the behaviour that the baseline pays most |
 | `{return}`, `{outcome}`, `{baseline}` | the scene's mean return, outcome, and return at the baseline |
 | `{term NAME}`, `{bucket NAME}` | what one part paid |
 | `{top gain}`, `{top cost}` | the term that paid most, and cost most |
@@ -58,6 +59,8 @@ def show(showing: Showing) -> None:
     field(st.selectbox, "View", scene.view, _switch_view, showing, options=views, format_func=VIEWS.get)
     style = {"options": list(knobs), "format_func": knobs.get, "max_selections": MAX_SLIDERS, "select_all": False}
     field(st.multiselect, "Sliders", list(dict.fromkeys(scene.sliders)), _set_field, showing, "sliders", **style)
+    style = {"placeholder": "None of its own", "max_chars": MAX_FILTER}
+    field(st.text_input, "Scene filter", scene.where, _set_filter, showing, **style)
     _history(showing)
     if catalog.view(showing.desk).get("slider"):
         acting.button("Start the scene with the sliders as they are now", _keep_sliders, showing, about=scene.id)
@@ -160,26 +163,36 @@ def _set_field(showing: Showing, name: str, value: object) -> None:
     _change(showing, lambda _: {name: value})
 
 
+def _set_filter(showing: Showing, where: str) -> None:
+    _change(showing, lambda scene: _reworded(showing.desk.run, scene, {"where": where.strip()}))
+
+
 def _switch_view(showing: Showing, view: View) -> None:
     _change(showing, lambda scene: _fields_for_view(showing.desk.run, scene, view))
 
 
 def _fields_for_view(run: Run, scene: Scene, view: View) -> dict[str, Any]:
-    """What changes when a scene gets another view. Words that the user has not touched are written again for it."""
+    """What changes when a scene gets another view."""
     fields: dict[str, Any] = {"view": view}
     if view not in ("replay", "parts"):
         fields |= {"episode": None, "agent": None, "policy": None}
     elif view == "replay" and (scene.episode is None or scene.per is not None):
-        scored = drafting.score_scene(run, Scene(view=view, reward=scene.reward))
+        scored = drafting.score_scene(run, Scene(view=view, reward=scene.reward, where=scene.where))
         episode, agent = run.ids[scored.subject("best").at]
         fields |= {"episode": episode, "agent": agent, "policy": None, "per": None}
+    return _reworded(run, scene, fields)
+
+
+def _reworded(run: Run, scene: Scene, fields: dict[str, Any]) -> dict[str, Any]:
+    """`fields`, and new words to go with them in place of those that the user has not touched."""
     wordless = scene.model_copy(update={"title": "", "caption": ""})
-    old_draft = drafting.worded(run, wordless)
     new_draft = drafting.worded(run, wordless.model_copy(update=fields))
-    for key in ("title", "caption"):
-        if getattr(scene, key) == getattr(old_draft, key):
-            fields[key] = getattr(new_draft, key)
-    return fields
+    try:
+        old_draft = drafting.worded(run, wordless)
+    except RewardError:  # the change mends a scene that could not be shown
+        return fields
+    untouched = [key for key in ("title", "caption") if getattr(scene, key) == getattr(old_draft, key)]
+    return fields | {key: getattr(new_draft, key) for key in untouched}
 
 
 def _keep_sliders(showing: Showing) -> None:

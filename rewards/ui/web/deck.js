@@ -42,7 +42,7 @@ export class Deck {
   go(index) {
     const to = clamp(index, 0, this.count - 1);
     if (to === this.index) return;
-    this.index = to;
+    Object.assign(this, { index: to, isTurning: true });
     this.send({ type: "scene", id: this.ids[to], gesture: "turn" });
     this.showPlace();
   }
@@ -57,7 +57,8 @@ export class Deck {
   update({ story, index, ids, run, scene, fault }, bulk, settled) {
     Object.assign(this, { settled, ids, count: ids.length, index: settled ? index : this.index });
     const key = JSON.stringify([story, index, fault]);
-    if (key !== this.key) {
+    const isNew = key !== this.key;
+    if (isNew) {
       this.key = key;
       this.slide?.destroy();
       const element = h("div", { class: "fault", role: fault && "alert" }, fault);
@@ -68,6 +69,14 @@ export class Deck {
     this.slide?.update(scene, bulk, settled);
     this.name.replaceChildren(h("span", { class: "run-name" }, `Run: ${run}`), scene ? `Reward: ${scene.reward}` : "");
     this.showPlace();
+    if (isNew && this.isTurning) this.showTop();
+  }
+
+  /** On a phone the buttons lie far below the title. */
+  showTop() {
+    this.isTurning = false;
+    const margin = parseFloat(getComputedStyle(this.holder).scrollMarginTop);
+    if (this.holder.getBoundingClientRect().top < margin) this.holder.scrollIntoView();
   }
 
   showPlace() {

@@ -4,7 +4,7 @@ import { Chart } from "./chart.js";
 import { amount, clamp, h, plural, range, setOptions, setText, svg, swatch, whole } from "./dom.js";
 import { columnFormat } from "./figures/columns.js";
 import { distinctive, toldApart } from "./figures/names.js";
-import { TOLERANCE, bestFirst, margins } from "./ranking.js";
+import { TOLERANCE, bestFirst, closeRivals, margins } from "./ranking.js";
 
 const LEGEND_BUCKETS = 11;
 const NARROW = 400; // a phone has no room for the column of outcomes
@@ -67,10 +67,7 @@ export class PaidChart extends Chart {
     });
     this.named = (index) => (grouped ? this.labels[index] : this.describe(index));
     this.outcomes = outcome;
-    const [first, ...others] = grouped ? bestFirst(totals) : [];
-    const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
-    // One episode has no interval, so it casts doubt only from second place.
-    this.rivals = others.filter((it, place) => !isBehind(it) && !(place && Number.isNaN(margin[it])));
+    this.rivals = grouped ? closeRivals(totals, margin) : [];
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
     return order.map((index) => (index === null ? { name: gap, gap: true } : bar(index)));
   }

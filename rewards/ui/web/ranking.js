@@ -102,3 +102,11 @@ export function alignment(returns, outcomes) {
   const untied = untiedPairs(x) * untiedPairs(y);
   return untied ? balance / Math.sqrt(untied) : null;
 }
+
+/** The behaviours whose distance from the best may be chance, nearest first. `margin` is what `margins` gives. */
+export function closeRivals(totals, margin) {
+  const [first, ...others] = bestFirst(totals);
+  const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
+  // One episode has no interval, so it casts doubt only from second place.
+  return others.filter((it, place) => !isBehind(it) && !(place && Number.isNaN(margin[it])));
+}

@@ -1,16 +1,16 @@
 // One scene: a title, a caption and up to three sliders, beside a chart or a replay.
 import { Arena } from "./arena.js";
 import { CeilingBars, PartsBars, RankingBars } from "./bars.js";
-import { Caption } from "./caption.js";
+import { Caption, contenders } from "./caption.js";
 import { CurvesChart } from "./curves_chart.js";
-import { Tooltip, eachFrame, h, setText } from "./dom.js";
+import { Tooltip, eachFrame, h, setText, whole } from "./dom.js";
 import { chartedBulk } from "./drag/charted.js";
 import { GoalChart } from "./goal_chart.js";
 import { SpreadChart } from "./group_charts.js";
 import { Knob } from "./knob.js";
 import { Lineup } from "./lineup.js";
 import { Player } from "./player.js";
-import { TOLERANCE } from "./ranking.js";
+import { TOLERANCE, bestFirst, closeRivals, margins } from "./ranking.js";
 import { Store } from "./store.js";
 
 const PLAYERS = { arena: Arena, lineup: Lineup, player: Player };
@@ -26,6 +26,16 @@ function shortList(items, line) {
   ];
 }
 
+/** A sentence if the best-paid behaviour is not clearly ahead under the sliders, or else nothing. */
+function doubtOfLead(state) {
+  const { totals, name } = contenders(state, true);
+  const [first, second] = bestFirst(totals);
+  const [rival, ...others] = closeRivals(totals, margins(state.bulk, state.returns));
+  if (rival === undefined || totals[first] - totals[second] <= TOLERANCE) return "";
+  const more = others.length ? ` and ${whole(others.length)} more` : "";
+  return `The lead of ${name(first)} over ${name(rival)}${more} may be chance.`;
+}
+
 export class Slide {
   /** It shows one scene for as long as it lives. */
   constructor(root, send, data) {
@@ -36,6 +46,8 @@ export class Slide {
     this.listing = h("ul", { class: "listing" });
     this.remark = h("p", { class: "quiet remark" });
     this.caution = h("p", { class: "flagged", hidden: true });
+    this.scope = h("p", { class: "scope" });
+    this.doubt = h("p", { class: "doubt" });
     this.notice = h("p", { class: "slide-notice", role: "status" });
     if (data.view === "replay") this.addPlayer(PLAYERS[data.figure.player], send, redraw);
     else this.addChart(data, (this.store = new Store(send, redraw)));
@@ -46,8 +58,8 @@ export class Slide {
       return h("div", { class: "slider" }, h("span", { title: label }, label), knob.element);
     });
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
-    const telling = (this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element));
-    telling.append(this.caution);
+    const telling = (this.telling = h("div", { class: "telling" }, this.scope, this.title.element, this.caption.element));
+    telling.append(this.doubt, this.caution);
     (sliders.length ? this.sliders : telling).append(this.notice);
     (data.view === "findings" ? this.figure : telling).append(this.listing);
     root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
@@ -80,6 +92,7 @@ export class Slide {
     this.title.update(data.title);
     this.caption.update(data.caption);
     setText(this.remark, data.remark);
+    setText(this.scope, data.scope);
     setText(this.caution, data.caution ?? "");
     this.caution.hidden = !data.caution;
     if (!this.store.held) this.listing.replaceChildren(...this.listed(data.figure)); // or a slider could shift
@@ -123,6 +136,7 @@ export class Slide {
     const outdated = data.panel.offline && store.moved.length; // Python lists the changes
     this.listing.style.visibility = outdated ? "hidden" : "";
     for (const part of [this.title, this.caption, this.bars, ...this.knobs]) part?.draw(state);
+    if (this.bars instanceof RankingBars && data.mix.by !== "episode") setText(this.doubt, doubtOfLead(state));
     if (chart) {
       chart.zoom = Math.max(1, this.figure.clientWidth / 680);
       chart.measure();

@@ -1,0 +1,49 @@
+"""Which episodes a scene counts: those of its own filter, or else those of the page's or the report's."""
+
+import numpy as np
+
+from rewards.analysis.search.finding import find
+from rewards.core.errors import RewardError, located
+from rewards.core.run.narrowing import NarrowedRun
+from rewards.core.run.pooling import pooled, units
+from rewards.core.run.run import Run
+from rewards.reports.story.model import Scene
+
+
+def run_for(run: Run, scene: Scene) -> Run:
+    """`run`, which may be narrowed already, as the scene shows it. Raises if the scene's filter finds nothing.
+
+    That filter is read under the reward that the scene starts with. A scene without one is shown on the whole run if
+    the narrowed one has lost its episode, which could not be ranked there.
+    """
+    if scene.where:
+        spec = scene.reward.on(run)
+        with located("its filter"):
+            matches = find(scene.where, _whole(run), spec)
+            matches.check()
+        return matches.run
+    return _whole(run) if leaves_out_episode(run, scene) else run
+
+
+def kept_in(scene: Scene, run: Run) -> Scene:
+    """`scene` with the filter that narrows `run`, unless that would find other episodes there, or leave out its own."""
+    if not run.where or leaves_out_episode(run, scene):
+        return scene
+    try:
+        kept = Scene.model_validate({**dict(scene), "where": run.where})
+        return kept if np.array_equal(run_for(run, kept).picked, run.picked) else scene
+    except (RewardError, ValueError):  # it reads what only another reward has, or is too long
+        return scene
+
+
+def leaves_out_episode(run: Run, scene: Scene) -> bool:
+    """Whether the scene is about an episode that the filter on `run` doesn't find."""
+    if not run.where or scene.episode is None:
+        return False
+    shown = pooled(run, scene.per) if scene.view != "replay" and scene.per in units(run) else run
+    position = shown.position(scene.episode, scene.agent)
+    return position is not None and not shown.picked[position]
+
+
+def _whole(run: Run) -> Run:
+    return run.whole if isinstance(run, NarrowedRun) else run
