@@ -983,6 +983,19 @@ function alignmentCeiling(returns, outcomes) {
   const untied2 = comparable(returns, outcomes).map((values) => untiedPairs(ranksOf(values)));
   return Math.min(...untied2) ? Math.sqrt(Math.min(...untied2) / Math.max(...untied2)) : null;
 }
+function margins({ groups, group, student }, returns) {
+  const [counts, sums, squares] = [0, 0, 0].map(() => new Float64Array(groups.length));
+  returns.forEach((value, index) => {
+    counts[group[index]] += 1;
+    sums[group[index]] += value;
+  });
+  returns.forEach(
+    (value, index) => squares[group[index]] += (value - sums[group[index]] / counts[group[index]]) ** 2
+  );
+  return squares.map(
+    (sum, at) => counts[at] ? student[at] * Math.sqrt(sum / (counts[at] - 1) / groups[at].count) : NaN
+  );
+}
 function alignment(returns, outcomes) {
   const [paid, reached] = comparable(returns, outcomes);
   const [order, x, y] = [bestFirst(paid), ranksOf(paid), ranksOf(reached)];
@@ -1001,6 +1014,11 @@ function alignment(returns, outcomes) {
   }
   const untied2 = untiedPairs(x) * untiedPairs(y);
   return untied2 ? balance / Math.sqrt(untied2) : null;
+}
+function closeRivals(totals, margin) {
+  const [first, ...others] = bestFirst(totals);
+  const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
+  return others.filter((it, place) => !isBehind(it) && !(place && Number.isNaN(margin[it])));
 }
 
 // rewards/ui/web/drag/operations.js
@@ -4933,6 +4951,14 @@ function shortList(items, line) {
     ...more > 0 ? [h("li", { class: "rest" }, `and ${more} more`)] : []
   ];
 }
+function doubtOfLead(state) {
+  const { totals, name } = contenders(state, true);
+  const [first, second] = bestFirst(totals);
+  const [rival, ...others] = closeRivals(totals, margins(state.bulk, state.returns));
+  if (rival === void 0 || totals[first] - totals[second] <= TOLERANCE) return "";
+  const more = others.length ? ` and ${whole(others.length)} more` : "";
+  return `The lead of ${name(first)} over ${name(rival)}${more} may be chance.`;
+}
 var Slide = class {
   /** It shows one scene for as long as it lives. */
   constructor(root, send, data) {
@@ -4943,6 +4969,8 @@ var Slide = class {
     this.listing = h("ul", { class: "listing" });
     this.remark = h("p", { class: "quiet remark" });
     this.caution = h("p", { class: "flagged", hidden: true });
+    this.scope = h("p", { class: "scope" });
+    this.doubt = h("p", { class: "doubt" });
     this.notice = h("p", { class: "slide-notice", role: "status" });
     if (data.view === "replay") this.addPlayer(PLAYERS[data.figure.player], send, redraw2);
     else this.addChart(data, this.store = new Store(send, redraw2));
@@ -4953,8 +4981,8 @@ var Slide = class {
       return h("div", { class: "slider" }, h("span", { title: label2 }, label2), knob.element);
     });
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
-    const telling = this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element);
-    telling.append(this.caution);
+    const telling = this.telling = h("div", { class: "telling" }, this.scope, this.title.element, this.caption.element);
+    telling.append(this.doubt, this.caution);
     (sliders.length ? this.sliders : telling).append(this.notice);
     (data.view === "findings" ? this.figure : telling).append(this.listing);
     root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
@@ -4984,6 +5012,7 @@ var Slide = class {
     this.title.update(data.title);
     this.caption.update(data.caption);
     setText(this.remark, data.remark);
+    setText(this.scope, data.scope);
     setText(this.caution, data.caution ?? "");
     this.caution.hidden = !data.caution;
     if (!this.store.held) this.listing.replaceChildren(...this.listed(data.figure));
@@ -5022,6 +5051,7 @@ var Slide = class {
     const outdated = data.panel.offline && store.moved.length;
     this.listing.style.visibility = outdated ? "hidden" : "";
     for (const part of [this.title, this.caption, this.bars, ...this.knobs]) part?.draw(state);
+    if (this.bars instanceof RankingBars && data.mix.by !== "episode") setText(this.doubt, doubtOfLead(state));
     if (chart) {
       chart.zoom = Math.max(1, this.figure.clientWidth / 680);
       chart.measure();
@@ -5072,7 +5102,7 @@ var Deck = class {
   go(index) {
     const to = clamp(index, 0, this.count - 1);
     if (to === this.index) return;
-    this.index = to;
+    Object.assign(this, { index: to, isTurning: true });
     this.send({ type: "scene", id: this.ids[to], gesture: "turn" });
     this.showPlace();
   }
@@ -5085,7 +5115,8 @@ var Deck = class {
   update({ story, index, ids, run, scene, fault }, bulk, settled) {
     Object.assign(this, { settled, ids, count: ids.length, index: settled ? index : this.index });
     const key2 = JSON.stringify([story, index, fault]);
-    if (key2 !== this.key) {
+    const isNew = key2 !== this.key;
+    if (isNew) {
       this.key = key2;
       this.slide?.destroy();
       const element = h("div", { class: "fault", role: fault && "alert" }, fault);
@@ -5096,6 +5127,13 @@ var Deck = class {
     this.slide?.update(scene, bulk, settled);
     this.name.replaceChildren(h("span", { class: "run-name" }, `Run: ${run}`), scene ? `Reward: ${scene.reward}` : "");
     this.showPlace();
+    if (isNew && this.isTurning) this.showTop();
+  }
+  /** On a phone the buttons lie far below the title. */
+  showTop() {
+    this.isTurning = false;
+    const margin = parseFloat(getComputedStyle(this.holder).scrollMarginTop);
+    if (this.holder.getBoundingClientRect().top < margin) this.holder.scrollIntoView();
   }
   showPlace() {
     const dot = (at) => h("button", { type: "button", "aria-label": `Scene ${at + 1}`, onclick: () => this.go(at) });

@@ -505,6 +505,11 @@ function alignment(returns, outcomes) {
   const untied2 = untiedPairs(x) * untiedPairs(y);
   return untied2 ? balance / Math.sqrt(untied2) : null;
 }
+function closeRivals(totals, margin) {
+  const [first, ...others] = bestFirst(totals);
+  const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
+  return others.filter((it, place) => !isBehind(it) && !(place && Number.isNaN(margin[it])));
+}
 
 // rewards/ui/web/drag/operations.js
 var ZSCORE_EPSILON = 1e-6;
@@ -1948,9 +1953,7 @@ var PaidChart = class extends Chart {
     });
     this.named = (index) => grouped2 ? this.labels[index] : this.describe(index);
     this.outcomes = outcome;
-    const [first, ...others] = grouped2 ? bestFirst(totals) : [];
-    const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
-    this.rivals = others.filter((it, place) => !isBehind(it) && !(place && Number.isNaN(margin[it])));
+    this.rivals = grouped2 ? closeRivals(totals, margin) : [];
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
     return order.map((index) => index === null ? { name: gap, gap: true } : bar(index));
   }

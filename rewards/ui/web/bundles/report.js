@@ -367,6 +367,11 @@ function alignment(returns, outcomes) {
   const untied2 = untiedPairs(x) * untiedPairs(y);
   return untied2 ? balance / Math.sqrt(untied2) : null;
 }
+function closeRivals(totals, margin) {
+  const [first, ...others] = bestFirst(totals);
+  const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
+  return others.filter((it, place) => !isBehind(it) && !(place && Number.isNaN(margin[it])));
+}
 
 // rewards/ui/web/drag/operations.js
 var ZSCORE_EPSILON = 1e-6;
@@ -1810,9 +1815,7 @@ var PaidChart = class extends Chart {
     });
     this.named = (index) => grouped2 ? this.labels[index] : this.describe(index);
     this.outcomes = outcome;
-    const [first, ...others] = grouped2 ? bestFirst(totals) : [];
-    const isBehind = (it) => totals[first] - totals[it] > Math.hypot(margin[first], margin[it]);
-    this.rivals = others.filter((it, place) => !isBehind(it) && !(place && Number.isNaN(margin[it])));
+    this.rivals = grouped2 ? closeRivals(totals, margin) : [];
     this.leaders = range(totals.length).filter((it) => totals[order[0]] - totals[it] <= TOLERANCE);
     return order.map((index) => index === null ? { name: gap, gap: true } : bar(index));
   }
@@ -5694,6 +5697,14 @@ function shortList(items, line) {
     ...more > 0 ? [h("li", { class: "rest" }, `and ${more} more`)] : []
   ];
 }
+function doubtOfLead(state) {
+  const { totals, name } = contenders(state, true);
+  const [first, second] = bestFirst(totals);
+  const [rival, ...others] = closeRivals(totals, margins(state.bulk, state.returns));
+  if (rival === void 0 || totals[first] - totals[second] <= TOLERANCE) return "";
+  const more = others.length ? ` and ${whole(others.length)} more` : "";
+  return `The lead of ${name(first)} over ${name(rival)}${more} may be chance.`;
+}
 var Slide = class {
   /** It shows one scene for as long as it lives. */
   constructor(root, send, data) {
@@ -5704,6 +5715,8 @@ var Slide = class {
     this.listing = h("ul", { class: "listing" });
     this.remark = h("p", { class: "quiet remark" });
     this.caution = h("p", { class: "flagged", hidden: true });
+    this.scope = h("p", { class: "scope" });
+    this.doubt = h("p", { class: "doubt" });
     this.notice = h("p", { class: "slide-notice", role: "status" });
     if (data.view === "replay") this.addPlayer(PLAYERS[data.figure.player], send, redraw2);
     else this.addChart(data, this.store = new Store(send, redraw2));
@@ -5714,8 +5727,8 @@ var Slide = class {
       return h("div", { class: "slider" }, h("span", { title: label2 }, label2), knob.element);
     });
     this.sliders = h("div", { class: "sliders", hidden: !sliders.length }, sliders);
-    const telling = this.telling = h("div", { class: "telling" }, this.title.element, this.caption.element);
-    telling.append(this.caution);
+    const telling = this.telling = h("div", { class: "telling" }, this.scope, this.title.element, this.caption.element);
+    telling.append(this.doubt, this.caution);
     (sliders.length ? this.sliders : telling).append(this.notice);
     (data.view === "findings" ? this.figure : telling).append(this.listing);
     root.append(h("div", { class: "scene" }, telling, this.sliders, this.figure, this.remark));
@@ -5745,6 +5758,7 @@ var Slide = class {
     this.title.update(data.title);
     this.caption.update(data.caption);
     setText(this.remark, data.remark);
+    setText(this.scope, data.scope);
     setText(this.caution, data.caution ?? "");
     this.caution.hidden = !data.caution;
     if (!this.store.held) this.listing.replaceChildren(...this.listed(data.figure));
@@ -5783,6 +5797,7 @@ var Slide = class {
     const outdated = data.panel.offline && store.moved.length;
     this.listing.style.visibility = outdated ? "hidden" : "";
     for (const part of [this.title, this.caption, this.bars, ...this.knobs]) part?.draw(state);
+    if (this.bars instanceof RankingBars && data.mix.by !== "episode") setText(this.doubt, doubtOfLead(state));
     if (chart) {
       chart.zoom = Math.max(1, this.figure.clientWidth / 680);
       chart.measure();
