@@ -100,6 +100,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def quoted(text: object, most: int = 60) -> str:
-    """A user's value in quotes, short enough for a message."""
+    """A user's value in quotes, short enough for a message. It reads as typed: only unprintables are escaped."""
     shown = str(text)
-    return repr(shown if len(shown) <= most else shown[: most - 1] + "…")
+    if len(shown) > most:
+        shown = shown[: most - 1] + "…"
+    mark = '"' if "'" in shown and '"' not in shown else "'"
+    return mark + "".join(it if it.isprintable() else repr(it)[1:-1] for it in shown) + mark

@@ -33,6 +33,7 @@ def found(text, run):
         ("I cannot", "ade", False),
         ("4 (2+2).", "b", False),
         ("<answer>", "c", False),
+        (">4</ans", "c", False),  # it has a formula's signs, but is none
         ("4", "bc", False),
         ('"correct"', "", False),
         ("'<b>'", "d", False),
@@ -162,3 +163,20 @@ def test_the_return_is_no_penalty():
     run = walks()
     with pytest.raises(RewardError, match="can't read the return"):
         with_penalty(run.spec, find("return > 3", run, run.spec))
+
+
+def test_code_that_is_no_formula_is_sought_if_the_texts_have_it():
+    run = Run(pd.DataFrame({"episode": list("ab"), "completion": ["sys.exit(0)", "x = 1"], "paid": 1.0}))
+    spec = Spec.parse('terms.t.formula = "paid"')
+    matches = find("sys.exit(0)", run, spec)
+    assert matches.picked.tolist() == [True, False]
+    assert matches.search.reading.startswith("It is no formula, so it was read as words")
+    with pytest.raises(RewardError, match="Nor do the texts have these very words"):
+        find("sys.exit(1)", run, spec)
+
+
+@pytest.mark.parametrize("text", [r'matches(completion, "\d{9}")', r"""matches(completion, "\d'") >"""])
+def test_a_filter_is_echoed_as_it_was_typed(text):
+    run = completions()
+    with pytest.raises(RewardError, match=re.escape(text)):
+        find(text, run, run.spec).check()

@@ -15,6 +15,7 @@ from rewards.core.code.function import how_to_supply
 from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.formula.nodes import Node, columns_read, node, signal, substitute, walk
 from rewards.core.formula.parse import MAX_LENGTH, QUOTED
+from rewards.core.run.reduction import Query
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import signal_hint
 from rewards.core.scoring.shapes import check_number
@@ -59,13 +60,14 @@ class Search:
         """How the text was read, as a sentence."""
         if self.words is None:
             return "Read as a formula."
-        return f"Read as words, and sought in {listed(list(self.patterns))}."
+        how = "It is no formula, so it was read" if self.doubt and _has_signs(self.text) else "Read"
+        return f"{how} as words, and sought in {listed(list(self.patterns))}."
 
 
 def read_search(text: str, run: Run, spec: Spec) -> Search:
     """The search that `text` stands for on a run. Raises if it looks like a formula, and is no good one.
 
-    It is a formula if it can be. It is words if it is in quotes, or has none of a formula's signs.
+    It is a formula if it can be. It is words if it is in quotes, has none of a formula's signs, or is in the texts.
     """
     text = text.strip()
     if not text or len(text) > MAX_LENGTH:
@@ -75,15 +77,15 @@ def read_search(text: str, run: Run, spec: Spec) -> Search:
     if (named := _EPISODE.fullmatch(text)) and named[1] in run.index.get_level_values("episode"):
         return _formula(f'episode == "{named[1]}"', run, spec)
     columns = _patterns(text, run)
-    has_signs = bool(_OF_FORMULAS.search(_TAG.sub("", text)))
+    has_signs = _has_signs(text)
     try:
         formula = _formula(text, run, spec)
     except RewardError as error:
         cause = str(error).replace(_STAND_IN, "return")
         if not columns:
             raise RewardError(cause, code=error.code) from None
-        if has_signs:
-            hint = " To find these very words in the texts, put them in quotes."
+        if has_signs and not _occurs(text, run):
+            hint = " Nor do the texts have these very words."
             raise RewardError(cause + (hint if set(columns) - set(run.labels) else ""), code=error.code) from None
         return _words(text, text, run, doubt=cause)
     is_bare_number = not formula.root.varies and not formula.root.knobs and not has_signs and not text.isalpha()
@@ -102,6 +104,16 @@ def pattern_of(words: str) -> str:
 def found_in(column: str, pattern: str) -> Node:
     """Whether a step's text in `column` has the pattern. A blank has none."""
     return node("true", node("matches", signal(column), data=pattern))
+
+
+def _has_signs(text: str) -> bool:
+    """Whether it looks like a formula."""
+    return bool(_OF_FORMULAS.search(_TAG.sub("", text)))
+
+
+def _occurs(words: str, run: Run) -> bool:
+    """Whether some text of the run has these very words."""
+    return bool(run.reduce([Query("count", _words(words, words, run).root)], {})[0].any())
 
 
 def _patterns(words: str, run: Run) -> dict[str, str]:
