@@ -1,5 +1,6 @@
 """The replay of one-step episodes, as data: a group's original, and each of its completions."""
 
+import re
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -129,15 +130,16 @@ def word_diff(original: str, completion: str) -> MarkedWords:
     """
     old, new = original.split()[:MOST_WORDS], completion.split()
     matcher = SequenceMatcher(None, old, new[:MOST_WORDS], autojunk=False)
+    spaced = re.findall(r"\s*\S+", completion.rstrip())  # each with the space before it, so lines and indents stay
     runs = []
     for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if operation == "equal":
-            runs.append(("same", new[new_start:new_end]))
+            runs.append(("same", "".join(spaced[new_start:new_end])))
         else:
-            runs += [("gone", old[old_start:old_end]), ("new", new[new_start:new_end])]
+            runs += [("gone", " ".join(old[old_start:old_end])), ("new", "".join(spaced[new_start:new_end]))]
     if len(new) > MOST_WORDS:
-        runs.append(("same", [f"[and {len(new) - MOST_WORDS:,} more words]"]))
-    return [(mark, " ".join(words)) for mark, words in runs if words]
+        runs.append(("same", f"[and {len(new) - MOST_WORDS:,} more words]"))
+    return [(mark, text.removeprefix(" ")) for mark, text in runs if text]  # the page puts a space between runs
 
 
 def _card(scores: Scores, position: int, row: dict[str, Any], source: str | None) -> dict[str, Any]:

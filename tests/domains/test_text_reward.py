@@ -63,6 +63,15 @@ def test_word_diff():
     ]
 
 
+def test_word_diff_keeps_the_completions_lines_and_indents():
+    assert word_diff("if x: go on", "if x:\n    stop\n    on") == [
+        ("same", "if x:"),
+        ("gone", "go"),
+        ("new", "\n    stop"),
+        ("same", "\n    on"),
+    ]
+
+
 def test_the_sample():
     run = load("text")
     scores = score(run)

@@ -24,7 +24,7 @@ export class Lineup {
     this.panel = new Panel(this.store, new Tooltip(root));
     this.title = h("h3");
     this.state = h("p", { class: "finding warning" });
-    this.original = h("p", { class: "text original" });
+    this.original = h("p", { class: "text original", tabindex: 0 });
     this.list = h("div", { class: "completions", tabindex: 0, role: "group", "aria-label": "Completions" });
     this.caveat = h("p", { class: "quiet" });
     const removed = h("input", {
