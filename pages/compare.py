@@ -16,7 +16,7 @@ if choice.problems:
     st.warning("  \n".join(map(markdown, choice.problems)))
 if choice.request:
     request = choice.request
-    results.show(desk, request)
+    results.show(desk, request, choice.pair)
     capture.offer(lambda: drafting.worded(desk.shown_run, comparing.scene_for(desk.run, request)))
 elif len(choice.titles) > 2:
     st.info("Choose two rewards or more above, to see them side by side.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rewards.analysis.alike import alike_terms
 from rewards.analysis.names import (
     SIGNS,
     knob_labels,
@@ -13,6 +14,7 @@ from rewards.analysis.names import (
     table_label,
     term_label,
 )
+from rewards.core.run.run import Run
 from rewards.core.scoring.advantages import DEFAULT_RULE
 from rewards.core.spec.schema import TierRow
 from rewards.core.spec.spec import Spec
@@ -34,9 +36,13 @@ class _LabelledText(NamedTuple):
     text: str
 
 
-def changes(old: Spec, new: Spec) -> list[Change]:
-    """Every difference that can change a score, in words: the knobs, the structure, the code, the tiers' rows."""
-    found = [*_knob_changes(old, new), *_structure_changes(old, new), *code_changes(old, new)]
+def changes(old: Spec, new: Spec, run: Run | None = None) -> list[Change]:
+    """Every difference that can change a score, in words: the knobs, the structure, the code, the tiers' rows.
+
+    Given a run that both can score, it leaves out the formulas of `alike_terms`.
+    """
+    alike = [] if run is None else alike_terms(run, old, new)
+    found = [*_knob_changes(old, new), *_structure_changes(old, new, alike), *code_changes(old, new)]
     for table in new.model.tiers:
         if table in old.model.tiers:
             found += _row_changes(old, new, table)
@@ -63,8 +69,10 @@ def _knob_changes(old: Spec, new: Spec) -> list[Change]:
     ]
 
 
-def _structure_changes(old: Spec, new: Spec) -> list[Change]:
+def _structure_changes(old: Spec, new: Spec, alike: list[str]) -> list[Change]:
     before, after = _structure(old, new), _structure(new, old)
+    for name in alike:
+        del before["formula", name], after["formula", name]
     found = []
     for key in before | after:
         label = before[key].label if key in before else after[key].label

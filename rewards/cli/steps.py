@@ -14,6 +14,7 @@ from rewards.core.models import reward_models
 from rewards.core.run import storage
 from rewards.core.run.run import Run
 from rewards.core.scoring.match.in_use import run_notes_under
+from rewards.core.scoring.match.of_code import code_notes
 from rewards.core.scoring.model_signals import model_signals
 from rewards.core.scoring.scoring import score
 from rewards.core.scoring.unexplained import with_unexplained
@@ -21,7 +22,7 @@ from rewards.core.spec.spec import Spec, presets
 from rewards.io.loader import load
 from rewards.io.options import checked, number, pairs
 from rewards.io.sources import locate, samples
-from rewards.workspace.code_reward import with_choices_of
+from rewards.workspace.code_reward import code_reward
 
 
 def open_run(paths: str | Sequence[str], spec: Spec | None, arguments: Namespace) -> Run:
@@ -59,7 +60,12 @@ def chosen_spec(arguments: Namespace) -> Spec | None:
     if getattr(arguments, "spec", None):
         return load_spec(arguments.spec, arguments)
     code = code_of(arguments)
-    return None if code is None else Spec.from_code(code)
+    if code is None:
+        return None
+    spec = Spec.from_code(code)
+    if code.kept:
+        tell([f"Read as signals, since {code.name} has no such function and no run was named: {listed(code.kept)}."])
+    return spec
 
 
 def environment_spec(env: str, settings: Mapping[str, Any], arguments: Namespace) -> Spec:
@@ -77,15 +83,16 @@ def environment_spec(env: str, settings: Mapping[str, Any], arguments: Namespace
 
 def run_and_original(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run, Spec]:
     """The run at `paths`, and the reward that --spec and --code name for it, or else its own."""
-    chosen = chosen_spec(arguments)
+    code = code_of(arguments)
+    chosen = chosen_spec(arguments) if getattr(arguments, "spec", None) else None
     run = open_run(paths, chosen, arguments)
-    if chosen is None:
-        return run, with_models(run.spec, arguments)
-    if getattr(arguments, "spec", None):
+    if chosen is not None:
         return run, with_unexplained(run, chosen)
+    if code is None:
+        return run, with_models(run.spec, arguments)
     if run.own_spec and run.own_spec.absent_functions:
         tell([f"This uses the code's own weights. For the run's, add --spec {run.own_spec.source}."])
-    return run, with_choices_of(run, chosen)
+    return run, with_models(code_reward(run, code), arguments)
 
 
 def run_and_spec(paths: str | Sequence[str], arguments: Namespace) -> tuple[Run, Spec]:
@@ -173,7 +180,8 @@ def run_notes(run: Run, spec: Spec) -> list[str]:
     """The run's notes, with how far `spec` is from the logged reward in place of how far the run's own is."""
     if spec == run.own_spec:
         return list(run.notes)
-    return [note.text for note in run_notes_under(score(run, spec))]
+    scores = score(run, spec)
+    return [note.text for note in (*run_notes_under(scores), *code_notes(scores))]
 
 
 def edited(original: Spec, arguments: Namespace) -> Spec:

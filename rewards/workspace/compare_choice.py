@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from string import ascii_uppercase as LETTERS
 
 from rewards.analysis.comparing import MAX_REWARDS
 from rewards.analysis.comparing.comparison import numbered
@@ -14,7 +15,7 @@ from rewards.core.spec.spec import Spec
 from rewards.views.data import last_value
 from rewards.workspace import named
 from rewards.workspace.desk import Desk
-from rewards.workspace.drafts import Draft
+from rewards.workspace.drafts import CODE, OWN, Draft
 from rewards.workspace.reward_list import title, usable_rewards
 from rewards.workspace.saving.saved import UNEDITED
 
@@ -30,10 +31,11 @@ class CompareChoice:
     chosen: list[str]
     request: CompareRequest | None  # None unless two of the chosen can score the run
     problems: list[str]
+    pair: str  # the letters of the two to plot; empty for those that agree least
 
 
 def choice_on(desk: Desk) -> CompareChoice:
-    """The view's rewards, or on a first visit the reward in use, the baseline and the others that fit the run."""
+    """The view's rewards, or on a first visit the reward in use, the baseline, the run's own and others that fit."""
     view = desk.view_of(PAGE)
     titles = _titles(desk)
     wanted = list(dict.fromkeys(filter(None, view["reward"]))) if view.get("reward") else _first_choice(desk, titles)
@@ -54,7 +56,19 @@ def choice_on(desk: Desk) -> CompareChoice:
             problems.append(f"{quoted(titles[ref])} was saved with other reader settings than this run is open with.")
     titles = dict(zip(titles, numbered(list(titles.values())), strict=True))
     request = _request(desk, [(titles[ref], spec) for ref, spec in specs.items()]) if len(specs) > 1 else None
-    return CompareChoice(titles, chosen, request, problems)
+    pair = last_value(view, "pair") or _first_pair(desk, list(specs.values()))
+    return CompareChoice(titles, chosen, request, problems, pair)
+
+
+def _first_pair(desk: Desk, specs: list[Spec]) -> str:
+    """The reward in use against the run's own, or else against the baseline, if they are among `specs`."""
+    if desk.spec not in specs:
+        return ""
+    own = [spec for _, spec in _specs(desk, [UNEDITED + OWN])]
+    for other in (*own, desk.setting.baseline.spec):
+        if other != desk.spec and other in specs:
+            return "".join(sorted(LETTERS[specs.index(spec)] for spec in (desk.spec, other)))
+    return ""
 
 
 def _titles(desk: Desk) -> dict[str, str]:
@@ -65,7 +79,9 @@ def _titles(desk: Desk) -> dict[str, str]:
             titles |= {ref: f"{text}, edited", UNEDITED + ref: text}
         else:
             titles[ref] = text
-    return titles | {BASELINE: "Baseline"}
+    baseline = desk.setting.baseline
+    is_earlier_save = baseline.ref == CODE and desk.baseline_has_earlier_code
+    return titles | {BASELINE: f"Baseline: an earlier save of {title(baseline)}" if is_earlier_save else "Baseline"}
 
 
 def _first_choice(desk: Desk, titles: dict[str, str]) -> list[str]:
@@ -76,7 +92,8 @@ def _first_choice(desk: Desk, titles: dict[str, str]) -> list[str]:
     baseline = next(
         ref for ref, spec in _specs(desk, [it for it in refs if it in titles]) if spec == setting.baseline.spec
     )
-    for ref, spec in _specs(desk, [baseline, *titles]):
+    own = [ref for ref in (UNEDITED + OWN, OWN) if ref in titles][:1]
+    for ref, spec in _specs(desk, [baseline, *own, *titles]):
         if len(distinct) == MAX_REWARDS:
             break
         if spec not in distinct.values():

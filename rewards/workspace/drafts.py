@@ -23,7 +23,7 @@ from rewards.core.spec.spec import Spec
 from rewards.io.options import number, pairs
 from rewards.views.data import Params
 from rewards.workspace import library, named
-from rewards.workspace.code_reward import with_choices_of
+from rewards.workspace.code_reward import code_reward
 from rewards.workspace.edits import parsed
 
 OWN = "own"  # the reference of a run's own spec
@@ -49,7 +49,7 @@ class Draft:
             if code is None:
                 cause = "this reward is made of Python functions. Start Reward Desk with --code FILE.py to use them."
                 raise RewardError(cause, code="missing-code")
-            spec = with_choices_of(run, Spec.from_code(replace(code, name=Path(code.name).name)))
+            spec = code_reward(run, replace(code, name=Path(code.name).name))
             return cls(ref, spec, spec)
         if named.is_named(ref):
             spec = named.open_reward(ref, run, code)

@@ -12,7 +12,7 @@ from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec, presets
 from rewards.views.data import Params
 from rewards.workspace import code_file, drafts, library, named, settings
-from rewards.workspace.drafts import OWN, Draft
+from rewards.workspace.drafts import CODE, OWN, Draft
 from rewards.workspace.edits import keyed
 from rewards.workspace.library import RunRef
 from rewards.workspace.refitting import refitted
@@ -86,6 +86,12 @@ class RewardEditing:
         """Whether the baseline calls code, and the file has been changed since it was taken."""
         baseline = self.setting.baseline.spec
         return drafts.calls_code(baseline) and baseline.code != self.code
+
+    @property
+    def sets_code_against_own(self) -> bool:
+        """Whether the reward is the code file's, and the baseline is the run's own, unedited."""
+        baseline = self.setting.baseline
+        return self.setting.current.ref == CODE and baseline.ref == OWN and baseline.spec == baseline.original
 
     @property
     def waiting_draft(self) -> Draft | None:
@@ -188,8 +194,14 @@ class RewardEditing:
             self._choose(replace(step, reward=Draft.open(spec, run, self.code).ref), run)
 
     def reset(self) -> None:
-        """Go back to the baseline. No save is taken back: its numbers and edits apply to the code as it stands."""
+        """Go back to the baseline. No save is taken back: its numbers and edits apply to the code as it stands.
+
+        If it `sets_code_against_own`, it stays on the code, and goes back to the file's numbers.
+        """
         baseline = self.setting.baseline
+        if self.sets_code_against_own:
+            self.work.accept(self.state.with_edits(CODE, {}))
+            return
         if baseline.ref != self.setting.current.ref and baseline.ref in self.state.edits:
             self.tell(f"The baseline has replaced your edits to {quoted(baseline.spec.name)}. Undo brings them back.")
         if not self.baseline_has_earlier_code:

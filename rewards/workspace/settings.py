@@ -10,6 +10,7 @@ from rewards.core.errors import RewardError, quoted
 from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.run import Run
 from rewards.core.scoring.features import check_signals
+from rewards.core.scoring.model_signals import model_signals
 from rewards.io.sources import samples
 from rewards.views.data import Params
 from rewards.workspace import code_file, drafts, library, named
@@ -122,6 +123,14 @@ def opening_reward(ref: str, run: Run) -> str:
             check_signals(run, Draft.open(reward, run, latest_code()).spec)
             return reward
     return OWN
+
+
+def opening_baseline(reward: str, run: Run) -> str:
+    """The baseline that goes with an opening reward: itself, but graders in a file are set against the logged ones."""
+    own = run.own_spec
+    if reward == CODE and "completion" in run.columns and own is not None and not own.program.calls:
+        return reward if model_signals(own) else OWN  # a model runs only on a button's press
+    return reward
 
 
 def under_mapping_of(reward: str, ref: RunRef, run: Run) -> RunRef:

@@ -91,6 +91,7 @@ def test_a_file_in_a_package_imports_its_neighbours_in_every_way(code):
         ("x = 1\nimport no_such_module", r"line 2: .*No module named 'no_such_module'", "bad-code"),
         ("WEIGHTS = {'trakcing': 1}\ndef tracking(x): return x", "'trakcing'.*Did you mean 'tracking'", "unknown-name"),
         ("WEIGHTS = {'f': 'high'}\ndef f(x): return x", "'f' needs a finite number", "bad-value"),
+        ("def f(x): return x\nWEIGHTS = {f: 1}", "should be a name in quotes, not 'f'", "unknown-name"),
         ("WEIGHTS = [1]\ndef f(x): return x", "WEIGHTS should be a dict", "bad-value"),
         ("from math import exp", "no public function", "bad-code"),
     ],

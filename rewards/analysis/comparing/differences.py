@@ -2,7 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
+from rewards.analysis.alike import alike_terms
 from rewards.analysis.names import knob_labels, number, readable, row_label, signal_source, table_label, term_label
 from rewards.core.scoring.advantages import DEFAULT_RULE
 from rewards.core.scoring.scoring import Scores
@@ -29,7 +31,10 @@ def differences(scored: Sequence[Scores]) -> list[Difference]:
     specs = [scores.spec for scores in scored]
     found = _knob_differences(specs)
     entries = [_entries(scores) for scores in scored]
+    alike = alike_in_all(scored)
     for kind, name in dict.fromkeys(key for entry in entries for key in entry):
+        if kind == "formula" and name in alike:
+            continue
         cells = [entry.get((kind, name)) for entry in entries]
         texts = [None if cell is None else cell[1] for cell in cells]
         # That a reward lacks a term, a table or a function shows among the knobs, or in the formulas.
@@ -40,6 +45,20 @@ def differences(scored: Sequence[Scores]) -> list[Difference]:
             label = next(cell[0] for cell in cells if cell)
             found.append(Difference(label, _versions(texts) if kind == "code" else texts))
     return found
+
+
+def alike_in_all(scored: Sequence[Scores]) -> list[str]:
+    """The terms whose formulas differ only in that some rewards have them as code, to the same values."""
+    alike = []
+    specs = [scores.spec for scores in scored]
+    between = cache(lambda first, other: alike_terms(scored[other].run, specs[first], specs[other]))
+    for name in dict.fromkeys(name for spec in specs for name in spec.model.terms):
+        formulas = {at: spec.model.terms[name].formula for at, spec in enumerate(specs) if name in spec.model.terms}
+        first = min(formulas)
+        others = [at for at, formula in formulas.items() if formula != formulas[first]]
+        if others and all(name in between(first, other) for other in others):
+            alike.append(name)
+    return alike
 
 
 def _knob_differences(specs: Sequence[Spec]) -> list[Difference]:

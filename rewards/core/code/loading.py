@@ -79,8 +79,8 @@ def _gathered(module: ModuleType, imports: FreshImports, name: str) -> Code:
     callables = {key: value for key, value in vars(module).items() if _is_callable(key, value)}
     assigned = _assigned_names(ast.parse(imports.sources[imports.path]))
     own = [key for key, value in callables.items() if key in assigned and _is_own(value, imports.path)]
-    if "WEIGHTS" in vars(module):
-        weights = checked_weights(module.WEIGHTS, callables, "WEIGHTS")
+    if has_weights := "WEIGHTS" in vars(module):
+        weights = checked_weights(module.WEIGHTS, "WEIGHTS")
     else:
         first_names = {id(callables[key]): key for key in reversed(own) if not key.startswith("_")}
         public = {key: callables[key] for key in own if key in first_names.values() and not _is_script_part(key)}
@@ -92,9 +92,9 @@ def _gathered(module: ModuleType, imports: FreshImports, name: str) -> Code:
     functions = {
         key: describe(key, callables[key], path=imports.path, sources=sources)
         for key in names
-        if key in weights or signature_of(callables[key])
+        if key in callables and (key in weights or signature_of(callables[key]))
     }
-    return Code(name, functions, weights, imports.path, imports.files)
+    return Code(name, functions, weights, imports.path, imports.files, has_weights)
 
 
 def _is_callable(name: str, value: object) -> bool:

@@ -34,9 +34,10 @@ class Code:
 
     name: str  # what messages call it
     functions: Mapping[str, Function]
-    weights: Mapping[str, float]  # of the functions that are terms
+    weights: Mapping[str, float]  # of the terms: functions, and those that are `kept`
     path: Path | None = None  # absolute; None for functions given in Python
     files: Mapping[Path, Stamp] = field(default_factory=dict)  # it and the user's modules that it imports, as loaded
+    has_weights: bool = True  # False for a file with no WEIGHTS, whose terms and weights were assumed
 
     @classmethod
     def of(cls, functions: Functions, weights: Mapping[str, float] | None = None) -> Code:
@@ -46,8 +47,17 @@ class Code:
             raise RewardError("a reward needs at least one function.", code="bad-value")
         peers = tuple(named.values())
         described = {name: describe(name, target, peers=peers) for name, target in named.items()}
-        given = checked_weights({} if weights is None else weights, described, "weights")
+        given = checked_weights({} if weights is None else weights, "weights")
+        for name in given:
+            if name not in described:
+                cause = f"weights names {quoted(name)}, but there is no such function.{suggest(name, described)}"
+                raise RewardError(cause, code="unknown-name")
         return cls(next(iter(named)) if len(named) == 1 else "functions", described, dict.fromkeys(named, 1.0) | given)
+
+    @property
+    def kept(self) -> list[str]:
+        """The names in a file's WEIGHTS that are no functions. Each pays the run's term or signal of that name."""
+        return [name for name in self.weights if name not in self.functions]
 
     @property
     def is_stale(self) -> bool:
@@ -111,14 +121,14 @@ def own_changes_ignored(function: Function) -> Iterator[None]:
             _before_running.put(fingerprint(target).digest, digest, 1)
 
 
-def checked_weights(weights: object, known: Iterable[str], subject: str) -> dict[str, float]:
-    """`weights` as floats, or an error for the first that is no number or is for none of the `known` functions."""
+def checked_weights(weights: object, subject: str) -> dict[str, float]:
+    """`weights` as floats, or an error for the first that is no number or has no name."""
     if not isinstance(weights, Mapping):
         cause = f"{subject} should be a dict of functions' names and numbers, not {quoted(weights)}."
         raise RewardError(cause, code="bad-value")
     for name, weight in weights.items():
-        if name not in known:
-            cause = f"{subject} names {quoted(name)}, but there is no such function.{suggest(str(name), known)}"
+        if not isinstance(name, str) or not name.strip():
+            cause = f"each key of {subject} should be a name in quotes, not {quoted(getattr(name, '__name__', name))}."
             raise RewardError(cause, code="unknown-name")
         if not isinstance(weight, Real) or not math.isfinite(weight):
             raise RewardError(f"in {subject}, '{name}' needs a finite number, not {quoted(weight)}.", code="bad-value")

@@ -49,7 +49,7 @@ def argument_hint(run: Run, spec: Spec, column: Column) -> str:
                 hint += " For the completion, name it solution_str as verl does, or completions as TRL does."
             else:
                 hint += " If it is a setting, give it a number as its default."
-            if spec.code and spec.source == spec.code.name and spec.code.path and len(spec.code.weights) > 1:
+            if spec.code and spec.stands_for_code and spec.code.path and len(spec.code.weights) > 1:
                 hint += f" If that is only a helper, name it _{name}, or list the terms in WEIGHTS."
             return hint
     return ""

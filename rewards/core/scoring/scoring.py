@@ -29,6 +29,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.advantages import Advantages, advantages_of, ungrouped_notes, unscored_notes
 from rewards.core.scoring.features import episode_sums, step_features
 from rewards.core.scoring.match.in_use import run_notes_under
+from rewards.core.scoring.match.of_code import code_notes
 from rewards.core.scoring.products import plan_for
 from rewards.core.scoring.shapes import check_number
 from rewards.core.scoring.signal_ranges import range_notes
@@ -213,7 +214,7 @@ class Scores:
     @cached_property
     def coded_notes(self) -> list[Note]:
         """`notes`, each with its code."""
-        notes = [*run_notes_under(self), *self._feature_notes, *unpaid_notes(self.run, self.spec)]
+        notes = [*run_notes_under(self), *code_notes(self), *self._feature_notes, *unpaid_notes(self.run, self.spec)]
         if self._outcome_fault:
             notes.append(Note("no-outcome", self._outcome_fault))
         notes += _missing_reward_notes(self.run)

@@ -1,4 +1,4 @@
-"""How a spec calls a user's functions: the arguments of a call, and the spec that code alone stands for.
+"""How a spec calls a user's functions: the arguments of a call.
 
 An argument whose default is a number is the knob FUNCTION.ARGUMENT, even if the run has a signal of its name. A user's
 function outranks a built-in one of the same name, and a tier table outranks both. A function runs once for each setting
@@ -7,9 +7,7 @@ of its knobs, but one that `total` calls on the buckets' sum runs again for each
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-import tomlkit
-
-from rewards.core.code import Call, Code, Function
+from rewards.core.code import Call, Function
 from rewards.core.code.signature import REQUIRED, Argument
 from rewards.core.errors import RewardError, counted, suggest
 from rewards.core.formula.nodes import Node, knob, node
@@ -73,19 +71,3 @@ def _given(function: Function, args: Sequence[Node], keywords: Mapping[str, Node
         if name not in names and not function.signature.takes_any:
             raise RewardError(f"{function.name}() has no argument '{name}'.{suggest(name, names)}", code="bad-formula")
     return given | dict(keywords)
-
-
-def spec_text(code: Code) -> str:
-    """The TOML of the spec in which each of the code's terms calls its function."""
-    if not code.weights:
-        cause = (
-            "it defines no public function to be a term. Methods are none, and nor is a factory until its result is "
-            "given a name. Define one, or name imported ones in WEIGHTS = {...}."
-        )
-        raise RewardError(cause, code="bad-code", place=code.name)
-    functions = {name: code.functions[name] for name in code.weights}
-    terms = {
-        name: {"weight": code.weights[name], "formula": f"{name}()"} | ({"about": it.about} if it.about else {})
-        for name, it in functions.items()
-    }
-    return tomlkit.dumps({"terms": terms, "functions": {name: it.defaults for name, it in functions.items()}})

@@ -20,7 +20,7 @@ from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.files import atomic, decode
 from rewards.core.notebook import as_html
 from rewards.core.spec import document
-from rewards.core.spec.calls import spec_text
+from rewards.core.spec.of_code import check_spelling, spec_text
 from rewards.core.spec.pickled_code import packed, unpacked
 from rewards.core.spec.places import key_place
 from rewards.core.spec.program import Program, compile_spec, knob_keys, row_knob
@@ -124,17 +124,25 @@ class Spec:
     def from_code(cls, code: Code | str | os.PathLike[str]) -> Spec:
         """The reward that a Python file stands for: a term for each public function, or for each in its `WEIGHTS`.
 
+        A name there that is no function pays the run's signal of that name.
+
         >>> _ = Path("walk.py").write_text("def pace(speed, limit=3): return speed.clip(max=limit)")
         >>> Spec.from_code("walk.py")
         <Spec 'walk': 1 terms in 1 buckets>
         """
         supplied = _as_code(code)
+        check_spelling(supplied)
         return cls.parse(spec_text(supplied), supplied.name, supplied)
 
     @property
     def code(self) -> Code | None:
         """The functions that were supplied for its formulas to call, if any were."""
         return self.program.code
+
+    @property
+    def stands_for_code(self) -> bool:
+        """Whether it was made from its code alone, with no spec's file."""
+        return self.code is not None and self.source == self.code.name
 
     @property
     def absent_functions(self) -> list[str]:
@@ -297,7 +305,7 @@ class Spec:
 
     def place(self, key: Key) -> str:
         """Where `key` is, for a message. In a spec made from code, a term is where its function is."""
-        if self.code and self.source == self.code.name:
+        if self.code and self.stands_for_code:
             function = self.code.functions.get(str(key[1])) if len(key) > 1 else None
             return function.place if function else self.source
         return key_place(self.source, self._text, key)

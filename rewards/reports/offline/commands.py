@@ -23,7 +23,7 @@ from rewards.io.sources import samples
 from rewards.reports.offline import constants
 from rewards.reports.story.model import knob_edits
 from rewards.views.text import file_name
-from rewards.workspace.code_reward import with_choices_of
+from rewards.workspace.code_reward import code_reward
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class CommandWriter:
         """The specs that a reader has without a file, each with the words that name it."""
         if code := self._code_needed(spec):  # --code outranks the run's own spec
             with suppress(RewardError):
-                yield [], with_choices_of(self.run, Spec.from_code(code))
+                yield [], code_reward(self.run, code)
             return
         if self.run.own_spec is not None:
             yield [], self.run.own_spec

@@ -114,7 +114,8 @@ def _step_of(params: Mapping[str, list[str]], ref: RunRef, run: Run) -> Step:
 
     default = OWN if params.get("spec") else settings.opening_reward(ref.ref, run)
     reward = last_value(params, "spec") or default
-    baseline = last_value(params, "base_spec") or (reward if run.own_spec is None else default)
+    usual = reward if run.own_spec is None else settings.opening_baseline(default, run)
+    baseline = last_value(params, "base_spec") or usual
     step = Step(dict(ref.read), reward, {}, baseline, edits(_BASE), last_value(params, "base_code"))
     return step.with_edits(reward, edits(""))
 

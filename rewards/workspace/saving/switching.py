@@ -66,7 +66,8 @@ def _new(workspace: Workspace, ref: RunRef) -> RunWork:
     run = library.open_run(ref)
     reward = settings.opening_reward(ref.ref, run)
     ref = settings.under_mapping_of(reward, ref, run)
-    return RunWork(workspace, ref.ref, MAIN, Version(Step(dict(ref.read), reward, baseline=reward)))
+    step = Step(dict(ref.read), reward, baseline=settings.opening_baseline(reward, run))
+    return RunWork(workspace, ref.ref, MAIN, Version(step))
 
 
 def _reopened(workspace: Workspace, run: str, name: str, version: Version, read: dict[str, str]) -> RunWork:
@@ -104,7 +105,7 @@ def _apply_named_reward(work: RunWork) -> None:
         return
     step = replace(now, reward=reward)
     if not now.baseline_edits and now.baseline in (OWN, now.reward):
-        step = replace(step, baseline=reward, baseline_code=None)
+        step = replace(step, baseline=settings.opening_baseline(reward, work.run), baseline_code=None)
     work.accept(step)
     if now.reward in now.edits:
         work.notices.append("The command line's reward is in use. Your edits to the one before wait with it.")

@@ -142,7 +142,7 @@ def _logged_parts(
 ) -> dict[str, LoggedPart]:
     """The own spec's terms, if they only weigh columns or are proved by the total. Else the columns named as parts."""
     if own is not None and not is_lump(own):
-        columns = {term.name: column for term in own.program.terms if (column := _sole_column(term.formula))}
+        columns = {term.name: column for term in own.program.terms if (column := sole_column(term.formula))}
         if len(columns) == len(own.program.terms):
             return {name: LoggedPart(column, own_paid[name], own.knobs[name]) for name, column in columns.items()}
         if own_is_exact:
@@ -150,7 +150,7 @@ def _logged_parts(
     return {name: LoggedPart(name, column_payment(name)) for name in run.signals if _NAMED_AS_A_PART.search(name)}
 
 
-def _sole_column(formula: Node) -> str | None:
+def sole_column(formula: Node) -> str | None:
     """The column, if the formula is one, or one times a constant such as a time step."""
     varying = [item for item in (formula.args if formula.op == "mul" else [formula]) if item.varies]
     return str(varying[0].data.name) if [item.op for item in varying] == ["signal"] else None
