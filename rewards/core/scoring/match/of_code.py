@@ -51,7 +51,7 @@ def weights_advice(scores: Scores) -> WeightsAdvice | None:
     left_out, reweighed = {}, {}
     for term in paid:
         pair = pair_of.get(term.name) or pair_of.get(sole_column(term.formula) or term.name)
-        name = term.name if term.name in code.weights else pair and pair.term
+        name = term.name if term.name in code.weights else pair.term if pair else None
         weight = own.knobs[term.name]
         if name is None:
             left_out[term.name] = weight
