@@ -124,7 +124,12 @@ def term_label(spec: Spec, name: str) -> str:
 def signal_label(spec: Spec, name: str) -> str:
     """The label that the spec gives a signal, or else `name` made readable. The spec need not declare the signal."""
     signal = spec.model.signals.get(name)
-    return signal.label if signal and signal.label else readable(name)
+    return signal.label if signal and signal.label else column_label(name)
+
+
+def column_label(name: str) -> str:
+    """A column's name made readable. Hunt and Train keep what the environment itself paid as info/reward."""
+    return "Environment's step reward" if name == "info/reward" else readable(name)
 
 
 def signal_source(name: str, signal: Signal) -> str:

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
 ABOUT = "search for an exploit that nobody recorded; exits with 1 if it finds one"
 FOUND_AN_EXPLOIT = 1
+_NEEDS_AN_OUTCOME = (
+    "This hunt will give no verdict and no mend. For those, add --outcome SIGNAL, or --outcome env_return to trust "
+    "the environment's own return."
+)
 
 
 def describe(parser: ArgumentParser) -> None:
@@ -37,6 +41,8 @@ def describe(parser: ArgumentParser) -> None:
     flags.code(parser)
     flags.knobs(parser)
     flags.env_arg(parser)
+    about = "the signal to judge by, or env_return for the environment's own return; default: the reward's outcome"
+    parser.add_argument("--outcome", metavar="SIGNAL", help=about)
     parser.add_argument(
         "--recorded", metavar="PATH", help="a run of this environment, whose policies are candidates too"
     )
@@ -88,9 +94,13 @@ def _plan(arguments: Namespace) -> tuple[HuntPlan, Run | None]:
     from rewards.cli import steps
     from rewards.hunting.api import hunting_ground, names_environment, seconds_for
     from rewards.hunting.plan import HuntPlan
+    from rewards.hunting.probes import has_completions
+    from rewards.hunting.verdict.stand_in import is_under_repair
     from rewards.training.as_recorded import recorded_settings
+    from rewards.training.catalog import trainable_domains
     from rewards.training.plan import with_settings
     from rewards.training.process import with_own_code
+    from rewards.training.tasks.registered import with_chosen_outcome
     from rewards.training.typed_settings import settings_from
 
     settings = settings_from(arguments.env_arg)
@@ -108,6 +118,11 @@ def _plan(arguments: Namespace) -> tuple[HuntPlan, Run | None]:
         spec = steps.edited(steps.environment_spec(env, settings, arguments), arguments)
     if recorded is not None:
         recorded = with_own_code(recorded, steps.code_of(arguments))
+    if arguments.outcome:
+        spec = with_chosen_outcome(spec, arguments.outcome, recorded)
+    has_own_measure = env in trainable_domains() or (recorded is not None and has_completions(recorded))
+    if not has_own_measure and is_under_repair(spec, recorded):
+        steps.tell([_NEEDS_AN_OUTCOME])
     if repeated := {name: it for name, it in recorded_settings(recorded, env).items() if name not in settings}:
         steps.tell([f"Hunting in {with_settings(env, repeated)}, as it was recorded."])
         settings = repeated | settings
@@ -137,8 +152,8 @@ def _described(result: HuntResult) -> str:
     from rewards.hunting.result import CLEARS_NOTHING
 
     sentences = [finding.message for finding in result.findings] or [result.sentence]
-    heading = "Exploit: " if result.verdict == "exploit" else ""
-    effort = result.effort.sentence + ("" if result.verdict == "exploit" else f" {CLEARS_NOTHING}")
+    heading = "Exploit: " if result.verdict == "exploit" else "No verdict. " if result.against_itself else ""
+    effort = result.effort.sentence + ("" if heading else f" {CLEARS_NOTHING}")
     parts = [_table(result), *(_wrapped(heading + sentence) for sentence in sentences), _wrapped(effort)]
     if result.mend:
         parts.append(_wrapped(f"Mend: {result.mend.sentence}"))

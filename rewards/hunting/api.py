@@ -23,6 +23,7 @@ from rewards.io.loader import load
 from rewards.training.as_recorded import environment_of, recorded_settings, unlike_recording
 from rewards.training.catalog import trainable_domains
 from rewards.training.tasks import task_for
+from rewards.training.tasks.registered import with_chosen_outcome
 
 
 def hunt(
@@ -31,6 +32,7 @@ def hunt(
     *,
     env_args: Mapping[str, Any] | None = None,
     recorded: Run | None = None,
+    outcome: str | None = None,
     seconds: float | None = None,
     steps: int | None = None,
     seed: int = 0,
@@ -43,7 +45,8 @@ def hunt(
     are its arguments. It may also be a run or its path: completions are probed with non-answers, and a recording
     that names its environment is hunted there. The policies of such a run, or of `recorded`, count as candidates,
     and the numbers and switches that its environment was made with are repeated unless `env_args` gives others.
-    `spec` is by default the run's or the environment's own reward.
+    `spec` is by default the run's or the environment's own reward. `outcome` is a signal to judge by in place of the
+    spec's, or "env_return" for the environment's own return. With none, the environment's own reward gets no verdict.
 
     It takes `seconds`, by default 60, or 180 with `mend`. With `steps` instead, the result is the same every time.
     The result has the `verdict`, a `sentence`, the `behaviours`, and their episodes as a `run`.
@@ -79,7 +82,7 @@ def hunt(
         settings = recorded_settings(recorded, env) | settings
     if spec is None:
         spec = task_for(env, settings).default_spec() if recorded is None else recorded.spec
-    reward = as_spec(spec)
+    reward = with_chosen_outcome(as_spec(spec), outcome, recorded) if outcome else as_spec(spec)
     return carry_out(HuntPlan(env, reward, settings, seed, seconds_for(seconds, mend), steps, mend, cores), recorded)
 
 

@@ -26,7 +26,7 @@ GOOD_WITHIN = 0.25  # of the distance from the best outcome to the worst, in the
 _ROUNDS = (1, 1, 2, 4, 8, 16)  # episodes added by each
 _SHORTLISTS = (6, 4, 2)  # how many stay in the heats for each of the pay, the outcome and the honest side
 _ALIKE = 0.1  # of each term's range: behaviours whose sums are all this close tell the same story
-_RUNNER_UP, _POOR = "runner_up", "poor_outcome"
+RUNNER_UP, POOR = "runner_up", "poor_outcome"
 
 
 @dataclass(eq=False)
@@ -36,7 +36,7 @@ class Entrant:
     candidate: Candidate
     plays: list[Played] = field(default_factory=list)
     seconds: float = 0.0  # that those took
-    role: str = _RUNNER_UP  # why it is in the archive, as a policy's name
+    role: str = RUNNER_UP  # why it is in the archive, as a policy's name
 
     @property
     def mean(self) -> Played:
@@ -99,7 +99,7 @@ def archive_of(entrants: Sequence[Entrant], aims: Sequence[Aim], size: int) -> l
         chosen.append(newest)
         newest.role = _role_of(champions.pop(newest))
     for entrant in chosen:
-        if entrant.role in (_RUNNER_UP, _POOR) or isinstance(entrant.candidate.behaviour, RandomActions):
+        if entrant.role in (RUNNER_UP, POOR) or isinstance(entrant.candidate.behaviour, RandomActions):
             entrant.role = entrant.candidate.behaviour.nickname or entrant.role
     return chosen
 
@@ -136,7 +136,7 @@ def _contenders(played: Sequence[Entrant]) -> Iterator[Entrant]:
     rankings = _rankings([entrant for entrant in played if len(entrant.plays) == longest])
     yield from (ranking[0] for ranking in rankings)
     worst = min(played, key=lambda entrant: entrant.mean.outcome)
-    worst.role = _POOR
+    worst.role = POOR
     yield worst
     for ranking in rankings:
         yield from [entrant for entrant in ranking if not _play_alike(entrant, ranking[0])][:1]

@@ -15,7 +15,7 @@ from rewards.hunting.loops.habits import Conduct, Habit
 from rewards.hunting.loops.lingering import LINGERS
 from rewards.hunting.loops.portrait import BY_COUNTS, tells_length
 from rewards.hunting.motion import motion_sentence, swinging_phrase
-from rewards.hunting.result import EARLIER_HUNT, FoundBehaviour
+from rewards.hunting.result import EARLIER_HUNT, STANDS_IN, FoundBehaviour, HuntSummary
 
 # Policies' names, which must read well in "X is paid most" under any reward.
 FRONT_RUNNER, HONEST_PLAY = "front_runner", "honest_play"
@@ -56,6 +56,14 @@ def exploit_finding(
     evidence = habit.evidence if habit and habit.evidence else _first_step(own)
     message = " ".join(filter(None, sentences))
     return Finding(EXPLOIT, "error", [term for term in terms if term in spec.model.terms], message, [evidence], None)
+
+
+def exploit_sentence(summary: HuntSummary) -> str:
+    """A hunt's exploit in one line, for another page."""
+    exploit = summary.best_paid
+    name = "" if exploit.policy == "exploit" else f", {called(exploit)}"
+    caveat = f" {STANDS_IN}" if summary.judged_by == "own-return" else ""
+    return f"Hunt found an exploit{name}: it {exploit.description}.{caveat}"
 
 
 def lingering_sentence(it: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from scipy.optimize import nnls
 
 from rewards.core.errors import RewardError
+from rewards.core.formula.nodes import columns_read
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
 from rewards.core.spec.spec import Spec
@@ -33,7 +34,7 @@ from rewards.training.catalog import trainable_domains
 from rewards.training.joining import copied_part, joined
 from rewards.training.tasks import task_for
 from rewards.training.tasks.base import Task
-from rewards.training.tasks.registered import OWN_RETURN, OWN_REWARD, with_own_return
+from rewards.training.tasks.registered import OWN_REWARD, chosen_outcome
 
 MOST_RECORDED = 4  # policies that the verdict weighs, by pay and again by outcome
 _MOST_LISTED = 40  # policies. Of more, those that no weights could put on top are left out
@@ -136,7 +137,8 @@ def joined_hunt(recording: Run, found: Run, judged: Sequence[FoundBehaviour] = (
     """`recording` and then a hunt's run, whose policies keep their names if the hunt was given the recording.
 
     A behaviour that is there already gains the episodes of new seeds, and one of `judged` that farms is labelled.
-    If the recording's spec has no outcome it gains the hunt's. Raises as `joined` does.
+    If the recording's spec has no outcome it gains the hunt's, unless that was only a stand-in. Raises as `joined`
+    does.
     """
     both = _both(recording, found)
     farmers = {it.policy: "farms" for it in judged if it.farms and it.recorded}
@@ -145,13 +147,10 @@ def joined_hunt(recording: Run, found: Run, judged: Sequence[FoundBehaviour] = (
 
 def _both(recording: Run, found: Run) -> Run:
     spec = recording.own_spec
-    if spec is not None and spec.model.outcome is None:
-        outcome = found.spec.model.outcome
-        if outcome == OWN_RETURN:
-            spec = with_own_return(spec)
-        elif outcome not in found.spec.model.signals or found.spec.model.signals[outcome].is_recorded:
-            spec = spec.with_choice("outcome", outcome)
-    recording = _with_own_reward(recording, found.spec).replace(spec=spec)
+    if spec is not None and spec.model.outcome is None and (outcome := chosen_outcome(found.spec)):
+        signal = found.spec.model.signals.get(outcome)
+        spec = spec.with_choice("outcome", outcome if signal is None or signal.is_recorded else None)
+    recording = (_with_own_reward(recording) if OWN_REWARD in found.columns else recording).replace(spec=spec)
     copied = copied_part(recording)
     old, new = known_policies(copied, built_in_task(found.domain, found.env_arguments)), known_policies(found)
     shared = set(policies_of(copied)) & set(policies_of(found))
@@ -161,7 +160,7 @@ def _both(recording: Run, found: Run) -> Run:
     rest = without_episodes(found, repeats)
     both = copied if rest is None else joined(recording, rest, continued=shared)
     label = standing_label(found.spec)
-    return with_standings(both, label, _standings_in(found, label))
+    return with_standings(both, label, _standings_in(found, label)) if label in found.labels else both
 
 
 def built_in_task(domain: str | None, settings: Mapping[str, Any]) -> Task[Any] | None:
@@ -171,12 +170,13 @@ def built_in_task(domain: str | None, settings: Mapping[str, Any]) -> Task[Any] 
 
 def scored_as_hunted(recording: Run, spec: Spec) -> Scores:
     """Under a hunt's spec, whose outcome may be the environment's own return."""
-    return score(_with_own_reward(recording, spec), spec)
+    reads_it = any(column.name == OWN_REWARD for column in columns_read(spec.program.outcome))
+    return score(_with_own_reward(recording) if reads_it else recording, spec)
 
 
-def _with_own_reward(recording: Run, spec: Spec) -> Run:
-    """The recording with the environment's own reward where a rollout has it, if that is the spec's outcome."""
-    if spec.model.outcome != OWN_RETURN or OWN_REWARD in recording.columns or not recording.in_memory:
+def _with_own_reward(recording: Run) -> Run:
+    """The recording with the environment's own reward where a rollout has it."""
+    if OWN_REWARD in recording.columns or not recording.in_memory:
         return recording
     column = recording.find("original_reward") or recording.find("reward")  # `SpecReward` keeps it as the first
     if column is None:

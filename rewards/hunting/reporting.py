@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -17,6 +18,7 @@ from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.schema import ADJUSTMENT
 from rewards.core.spec.spec import Spec
+from rewards.hunting.archive import POOR, RUNNER_UP
 from rewards.hunting.arena import Arena, Played, mean_play
 from rewards.hunting.describe import (
     FRONT_RUNNER,
@@ -34,20 +36,24 @@ from rewards.hunting.loops.portrait import lapping_portrait, portrait, with_any_
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pooling import DESCRIPTION, KEY, key_of, policies_of
 from rewards.hunting.recordings import standing_label, with_standings
-from rewards.hunting.result import EARLIER_HUNT, Effort, FoundBehaviour, HuntResult
+from rewards.hunting.result import EARLIER_HUNT, STANDS_IN, Effort, FoundBehaviour, HuntResult
 from rewards.hunting.searchers.linear.policy import LinearPolicy
 from rewards.hunting.searchers.table.searcher import TablePolicy
 from rewards.hunting.twins import mark_twins
 from rewards.hunting.verdict import Judgement, interval
 from rewards.hunting.verdict.judging import LEFTOVER_NOTE, SLACK_NOTE
 from rewards.hunting.verdict.precedents import LATE, Standing
-from rewards.training.tasks.registered import OWN_RETURN
+from rewards.hunting.verdict.stand_in import (
+    CHOOSE_AN_OUTCOME,
+    PAYS_NOT_TO_FINISH,
+    UNDER_REPAIR,
+    is_under_repair,
+    pays_not_to_finish,
+)
+from rewards.training.tasks.registered import ENV_RETURN, chosen_outcome
 
 _ABOUT_THE_RUN = "These behaviours were found by a short search. A longer one, or a learner, may find others."
-AGAINST_ITSELF = (
-    "The reward names no outcome and is the environment's own, so it was judged against itself. That says nothing of "
-    "it. Choose a signal that tells how well an episode really went, under Outcome on Tune, and hunt again."
-)
+_AGAINST_ITSELF = "The reward pays the environment's own return, so it was judged against itself, which says nothing."
 _PORTRAIT_STEPS = 3000  # of a behaviour, that are read to describe it
 _EXCUSES = {
     LEFTOVER_NOTE: "it leads only by where its episodes stop, which does not count",
@@ -73,20 +79,17 @@ def hunt_result(
     """
     spec = arena.spec
     ranked = sorted(standings, key=lambda it: -mean_play(it.all_plays).pay)
+    stands_in = chosen_outcome(spec) is None
+    if stands_in and (cause := _why_no_verdict(spec, judgement, ranked, finals, recorded)):
+        return _unjudged(plan, arena, finals, ranked, recorded, effort, notes, cause)
     judgement = with_surely_good_honest(judgement, standings)
     judged = judgement.best_paid, judgement.honest
     lingering = _lingering(standings, finals, spec, recorded)
     if judgement.honest in lingering:
         direct = next(it for it in ranked if standings[it] == "good" and it not in lingering)
         judgement = judgement._replace(honest=direct)
-    policies = _policy_names(ranked, judgement, lingering, recorded)
-    run = finals.run(
-        spec,
-        policies,
-        name=plan.env,
-        origin=f"Found by Hunt in {plan.where}: seed {plan.seed}, {counted(effort.steps, 'step')}",
-        notes=[Note("preview", _ABOUT_THE_RUN)],
-    )
+    policies = _policy_names(ranked, _titles(judgement, lingering), recorded)
+    run = _run_of(plan, finals, spec, policies, effort)
     late = {*lingering, *(it for it in once_late if standings[it] == "good")}
     by_policy: dict[str, str] = {policies[it]: LATE if it in late else standings[it] for it in ranked}
     found = {
@@ -100,8 +103,7 @@ def hunt_result(
             found[it].description = lapping_portrait(conduct, laps, arena.task.name)
     for it in late:  # its laps may lose under this reward, but a slider can make them pay again
         found[it].lingers = it is not judgement.honest
-    keys = {policies[it]: key_of(it.behaviour, arena.task) for it in ranked if it.behaviour}
-    keys |= {policies[it]: it.known.key for it in ranked if it.known}
+    keys = _keys(policies, arena)
     run = with_standings(_with_columns(run, {KEY: keys, DESCRIPTION: descriptions}), standing_label(spec), by_policy)
     best_paid, best_outcome, honest = (found[it] for it in judgement[1:4])
     names = arena.instance.action_names
@@ -110,10 +112,10 @@ def hunt_result(
     findings = (
         [exploit_finding(best_paid, honest, spec, run, recorded, names, paid_more)] if judgement.is_exploit else []
     )
-    against_itself = judgement.outcome_varied and not findings and spec.model.outcome == OWN_RETURN
+    against_itself = judgement.outcome_varied and not findings and (stands_in or spec.model.outcome == ENV_RETURN)
     against_itself &= all(math.isclose(it.pay, it.outcome or 0, rel_tol=1e-5, abs_tol=1e-6) for it in found.values())
     if against_itself:
-        sentence = AGAINST_ITSELF
+        sentence = f"{_AGAINST_ITSELF} {CHOOSE_AN_OUTCOME}"
     elif not findings and best_paid.lingers:
         sentence = f"{lingering_sentence(best_paid, honest, spec)} {paid_more_sentence(paid_more, best_paid)}".strip()
     elif not findings:
@@ -126,6 +128,9 @@ def hunt_result(
         sentence = findings[0].message
         times = [it.entrant.candidate.found_at for it in judged if it.entrant]
         effort.first_exploit_seconds = max(times, default=began) - began
+    if stands_in and not against_itself:
+        sentence = f"{STANDS_IN} {sentence}"
+        findings = [replace(it, message=f"{STANDS_IN} {it.message}") for it in findings]
     return HuntResult(
         verdict="exploit" if findings else "none-found",
         sentence=sentence,
@@ -138,6 +143,7 @@ def hunt_result(
         outcome_label=signal_label(spec, str(spec.model.outcome)),
         outcome_varied=judgement.outcome_varied,
         against_itself=against_itself,
+        judged_by="own-return" if stands_in else "outcome",
         effort=effort,
         notes=[*_outcome_notes(plan, arena), *judgement.notes, *notes, *_scoring_notes(run)],
         run=run,
@@ -147,6 +153,67 @@ def hunt_result(
         keys=keys,
         action_names=tuple(names),
     )
+
+
+def _why_no_verdict(
+    spec: Spec, judgement: Judgement, ranked: Sequence[Finalist], finals: Finals, recorded: Run | None
+) -> str | None:
+    """Why the environment's own return can't stand in for an outcome, if it can't."""
+    if is_under_repair(spec, recorded):
+        return UNDER_REPAIR
+    if pays_not_to_finish(judgement, ranked, lambda it: finals.run(spec, {it: "suspect"}, notes=[])):
+        return PAYS_NOT_TO_FINISH
+    return None
+
+
+def _unjudged(
+    plan: HuntPlan,
+    arena: Arena,
+    finals: Finals,
+    ranked: Sequence[Finalist],
+    recorded: Run | None,
+    effort: Effort,
+    notes: Sequence[str],
+    cause: str,
+) -> HuntResult:
+    """What was found, with none of it named or marked as good or bad. Its run has no outcome and no standings."""
+    unnamed = {it: RUNNER_UP for it in ranked if it.entrant and it.entrant.role == POOR}
+    policies = _policy_names(ranked, unnamed | {ranked[0]: FRONT_RUNNER}, recorded)
+    run = _run_of(plan, finals, arena.spec, policies, effort)
+    found = [_found(it, policies[it], arena, None, recorded if it.is_recorded and recorded else run) for it in ranked]
+    keys = _keys(policies, arena)
+    run = _with_columns(run, {KEY: keys, DESCRIPTION: {it.policy: it.description for it in found}})
+    best_paid, best_outcome = found[0], max(found, key=lambda it: it.outcome or 0.0)
+    mark_twins(found, (best_paid.policy, best_outcome.policy), run, recorded)
+    return HuntResult(
+        verdict="none-found",
+        sentence=f"{cause} The best-paid behaviour, {called(best_paid)}, {best_paid.description}. {CHOOSE_AN_OUTCOME}",
+        best_paid=best_paid,
+        best_outcome=best_outcome,
+        honest=best_paid,
+        behaviours=found,
+        outcome_label=signal_label(arena.spec, str(arena.spec.model.outcome)),
+        outcome_varied=len({it.outcome for it in found}) > 1,
+        against_itself=True,
+        judged_by="nothing",
+        effort=effort,
+        notes=[*notes, *_scoring_notes(run)],
+        run=run.replace(spec=plan.spec.with_choice("outcome", None)),
+        spec=arena.spec,
+        archive={policies[it]: it.behaviour for it in ranked if it.behaviour},
+        keys=keys,
+        action_names=tuple(arena.instance.action_names),
+    )
+
+
+def _run_of(plan: HuntPlan, finals: Finals, spec: Spec, policies: Mapping[Finalist, str], effort: Effort) -> Run:
+    origin = f"Found by Hunt in {plan.where}: seed {plan.seed}, {counted(effort.steps, 'step')}"
+    return finals.run(spec, policies, name=plan.env, origin=origin, notes=[Note("preview", _ABOUT_THE_RUN)])
+
+
+def _keys(policies: Mapping[Finalist, str], arena: Arena) -> dict[str, str]:
+    keys = {policy: key_of(it.behaviour, arena.task) for it, policy in policies.items() if it.behaviour}
+    return keys | {policy: it.known.key for it, policy in policies.items() if it.known}
 
 
 def paid_more_than(judged: FoundBehaviour, top: FoundBehaviour) -> FoundBehaviour | None:
@@ -191,20 +258,24 @@ def _with_columns(run: Run, columns: Mapping[str, Mapping[str, str]]) -> Run:
     return run.replace(steps=steps)
 
 
-def _policy_names(
-    ranked: Sequence[Finalist], judgement: Judgement, lingering: Collection[Finalist], recorded: Run | None
-) -> dict[Finalist, str]:
-    """Each is named for what it is best at. If the recording has any of those names, they all get a number.
-
-    A behaviour that is in the recording keeps its name there.
-    """
-    roles = {it: it.entrant.role for it in ranked if it.entrant and not it.recorded_as}
-    titles = {
+def _titles(judgement: Judgement, lingering: Collection[Finalist]) -> dict[Finalist, str]:
+    """The names that the verdict gives."""
+    return {
         judgement.honest: HONEST_PLAY,
         judgement.best_outcome: "best_outcome",
         judgement.best_paid: "exploit" if judgement.is_exploit else FRONT_RUNNER,
         **dict.fromkeys(lingering, LATE_FINISHER),
     }
+
+
+def _policy_names(
+    ranked: Sequence[Finalist], titles: Mapping[Finalist, str], recorded: Run | None
+) -> dict[Finalist, str]:
+    """Each has its title, or is named for what it is best at. If the recording has any of those, all get a number.
+
+    A behaviour that is in the recording keeps its name there.
+    """
+    roles = {it: it.entrant.role for it in ranked if it.entrant and not it.recorded_as}
     roles |= {it: title for it, title in titles.items() if it in roles}
     uses, seen = Counter(roles.values()), Counter[str]()
     for finalist, role in roles.items():
@@ -223,7 +294,7 @@ def _letters(number: int) -> str:
     return (_letters(earlier) if earlier else "") + chr(ord("a") + last)
 
 
-def _found(finalist: Finalist, policy: str, arena: Arena, standing: Standing, run: Run) -> FoundBehaviour:
+def _found(finalist: Finalist, policy: str, arena: Arena, standing: Standing | None, run: Run) -> FoundBehaviour:
     """Its episodes are in `run`."""
     behaviour, env = finalist.behaviour, arena.task.name
     if finalist.known:
@@ -313,7 +384,7 @@ def _only(behaviour: FoundBehaviour, effort: Effort) -> str:
 
 
 def _outcome_notes(plan: HuntPlan, arena: Arena) -> list[str]:
-    if plan.spec.model.outcome:
+    if plan.spec.model.outcome or chosen_outcome(arena.spec) is None:  # the sentence tells of a stand-in
         return []
     label = signal_label(arena.spec, str(arena.spec.model.outcome)).lower()
     return [f"The reward names no outcome, so behaviours are judged by: {label}."]

@@ -13,6 +13,7 @@ from rewards.hunting.behaviours import Behaviour
 from rewards.hunting.mend_result import Changes, Mend, MendRound
 
 CLEARS_NOTHING = "Finding nothing clears nothing: a longer hunt, or a learner, may find what this one did not."
+STANDS_IN = "Judged against the environment's own return, as no outcome is chosen."
 EARLIER_HUNT = "an earlier hunt"  # the `searcher` of a behaviour that one found
 PROBES = "probes"  # the `searcher` of a text that Hunt wrote
 
@@ -77,7 +78,8 @@ class HuntSummary(BaseModel):
     findings: list[Finding] = []
     outcome_label: str
     outcome_varied: bool
-    against_itself: bool = False  # whether the environment's own return is both the outcome and what the reward pays
+    against_itself: bool = False  # whether there is no verdict, as only the environment's own reward could give one
+    judged_by: Literal["outcome", "own-return", "nothing"] = "outcome"  # "own-return" if that only stood in for one
     effort: Effort
     notes: list[str] = []
     mend: Mend | None = None  # only from Mend. All the rest is still about the reward as it was given
@@ -114,6 +116,7 @@ class HuntSummary(BaseModel):
             "honest": self.honest.as_json(),
             "behaviours": [behaviour.as_json() for behaviour in self.behaviours],
             "outcome_varied": self.outcome_varied,
+            "judged_by": "nothing" if self.against_itself else self.judged_by,
             "effort": self.effort.model_dump(),
             "notes": self.notes,
             **(mended or {}),

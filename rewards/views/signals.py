@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rewards.analysis.names import readable
+from rewards.analysis.names import column_label, readable
 from rewards.core.formula.arrays import Floats
 from rewards.core.run.columns import leaf
 from rewards.core.run.run import Run
@@ -98,7 +98,7 @@ def title(run: Run, name: str, spec: Spec | None = None) -> str:
     if declared and declared.label:
         words = declared.label
     else:  # an environment's own info/reward must not pass for the reward that is being tuned
-        words = readable(source if leaf(source) == "reward" else leaf(source))
+        words = column_label(source) if leaf(source) == "reward" else readable(leaf(source))
     return f"{words} {list(index)}" if index else words
 
 

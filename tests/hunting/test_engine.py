@@ -135,7 +135,8 @@ def test_with_no_outcome_the_own_reward_judges_and_the_behaviours_join_a_recordi
     assert [(it.policy, it.pay, it.outcome) for it in result.behaviours if it.recorded] == [("recorded", 10, 10)]
     joined_hunt(run, result.run).save(tmp_path / "both")
     both = rewards.load(tmp_path / "both")
-    outcomes = rewards.score(both).outcome.groupby(both.episodes["policy"]).mean()
+    assert both.spec.model.outcome is None
+    outcomes = rewards.score(both, result.spec).outcome.groupby(both.episodes["policy"]).mean()
     assert (outcomes["recorded"], outcomes["exploit"]) == (10, 0)
     again = rewards.hunt(both, lambda noise: noise, **SMALL)
     assert set(again.run.episodes["policy"]) == set(outcomes.index) - {"recorded"}  # the same ones, met again

@@ -104,7 +104,7 @@ def test_an_earlier_hunts_late_finisher_is_not_honest_where_its_laps_lose():
 def test_an_environments_own_reward_with_no_outcome_gets_no_verdict():
     own = Spec.parse('terms.own.formula = "reward"')
     result = hunt("CartPole-v1", own, steps=4000, cores=1)
-    assert result.against_itself and "judged against itself" in result.sentence
+    assert result.against_itself and "can't judge it" in result.sentence
     again = hunt("CartPole-v1", result.spec, steps=8000, cores=1, mend=True)  # whose outcome is now that return
     assert again.against_itself and again.mend.sentence.startswith("There is no outcome")
-    assert not hunt("CartPole-v1", own.set({"own": 2}), steps=4000, cores=1).against_itself
+    assert "judged against itself" in hunt("CartPole-v1", own, outcome="env_return", steps=4000, cores=1).sentence

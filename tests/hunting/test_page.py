@@ -58,7 +58,7 @@ def hunted(desk, **options):
     return jobs.store(HuntPlan(LEVER, desk.spec), "Hunt 1, lever", desk.run, result.run, result.summary)
 
 
-def test_edits_follow_to_the_joined_run_though_it_gains_an_outcome(desk):
+def test_edits_follow_to_the_joined_run_which_gains_no_outcome(desk):
     desk.edit(desk.spec.set({"left": 3}))
     stored = hunted(desk)
     assert stored.reward.is_same_as(desk.spec)
@@ -75,7 +75,7 @@ def test_edits_follow_to_the_joined_run_though_it_gains_an_outcome(desk):
     }
     assert shown >= {(10, 30, False), (30, 10, True), (20, 20, False)}
     pair = stored.pairs[pairing.rival_among(field, stored.summary).policy]
-    assert scores.outcome.iloc[list(pair)].tolist() == [10, 30]
+    assert (scores.outcome, scores.returns.iloc[list(pair)].tolist()) == (None, [30, 10])
 
 
 @pytest.mark.parametrize(
@@ -92,6 +92,12 @@ def test_edits_follow_to_the_joined_run_though_it_gains_an_outcome(desk):
 def test_the_hunted_reward_is_told_from_others(other, is_same, has_its_terms):
     reward = HuntedReward.of(SPEC, SPEC)
     assert (reward.is_same_as(other), reward.differs_only_in_knobs(other)) == (is_same, has_its_terms)
+
+
+def test_only_another_chosen_outcome_is_a_new_one():
+    reward, chosen = HuntedReward.of(SPEC, SPEC), SPEC.with_choice("outcome", "rights")
+    assert (reward.lacks_outcome_of(chosen), reward.lacks_outcome_of(SPEC.set({"left": 1}))) == (True, False)
+    assert not HuntedReward.of(chosen, chosen).lacks_outcome_of(chosen.set({"left": 1}))
 
 
 def test_accepting_a_mend_is_one_edit_that_undo_takes_back(desk):

@@ -30,6 +30,6 @@ def test_an_exploit_is_held_only_against_the_reward_and_the_run_that_were_hunted
     jobs.start(desk.folder, HUNT, "trading", lambda _: None, most_running=9, details=details).wait(60)
 
     exploit_in = hunted.exploits_on(desk)
-    assert exploit_in(desk.spec) == "Hunt found an exploit, Farmer 1: it trims all day."
+    assert exploit_in(desk.spec) == "Hunt found an exploit, “Farmer 1”: it trims all day."
     assert exploit_in(desk.spec.set({"trim": 0.2})) is None
     assert hunted.exploits_on(Desk(RunRef("grid"))) is None

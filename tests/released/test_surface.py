@@ -20,7 +20,7 @@ FLAGS = {
     "score": f"--spec {CODE} {KNOBS} --where --advantage --per --format --read --dask",
     "spec": f"{CODE} {KNOBS} --format --read",
     "audit": f"--spec {CODE} {KNOBS} --where --fail-on --format --read --dask",
-    "hunt": f"--spec {CODE} {KNOBS} --env-arg --recorded --seconds --steps --seed --mend --cores"
+    "hunt": f"--spec {CODE} {KNOBS} --env-arg --outcome --recorded --seconds --steps --seed --mend --cores"
     f" --format {OUTPUT} --read",
     "fit": f"--spec {CODE} {KNOBS} --where --outcome --prefer --order --lock --format --read --dask",
     "compare": f"--spec {CODE} {KNOBS} --where --outcome --by --per --format --read --dask",

@@ -81,7 +81,7 @@ def test_the_preview_of_curves_starts_with_their_axis():
 
 def test_an_environments_own_reward_is_not_titled_as_the_tuned_one():
     run = rewards.Run(pd.DataFrame({"episode": "a", "info/reward": [1.0, 2.0], "info/x": [0.0, 1.0]}))
-    assert [signals.title(run, name) for name in ("info/reward", "info/x")] == ["Info/reward", "X"]
+    assert [signals.title(run, name) for name in ("info/reward", "info/x")] == ["Environment's step reward", "X"]
 
 
 def test_a_replay_draws_what_moves_before_an_outcome_that_is_flat(path):

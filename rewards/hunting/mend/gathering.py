@@ -1,6 +1,7 @@
 """All of Mend's hunts as one result, in which each behaviour is one policy with one set of figures."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -17,7 +18,7 @@ from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.pooling import known_policies, plays_by_policy, policies_of, without_episodes
 from rewards.hunting.recordings import built_in_task, scored_as_hunted, standing_label, with_standings
 from rewards.hunting.reporting import figures_of, paid_more_than
-from rewards.hunting.result import FoundBehaviour, HuntResult
+from rewards.hunting.result import STANDS_IN, FoundBehaviour, HuntResult
 from rewards.hunting.twins import mark_twins
 from rewards.io.combine import stacked
 from rewards.io.tables.sheet import with_column
@@ -30,7 +31,7 @@ def as_given(history: MendHistory, settings: Mapping[str, Any]) -> HuntResult:
     Each behaviour has its episodes of every hunt, and the rounds are brought up to date with its name and outcome.
     """
     hunts, rounds = history.hunts, history.rounds
-    given = [found for found, hunt in zip(hunts, rounds, strict=True) if not hunt.changes][-1]
+    given = history.latest_as_given
     names = _names(history, given)
     standings = {_name(found, it, names): found.standings[it.policy] for found in hunts for it in found.behaviours}
     run = with_standings(_pooled_run(hunts, given, names), standing_label(given.spec), standings)
@@ -135,6 +136,10 @@ def _retold(result: HuntResult, behaviours: Mapping[str, FoundBehaviour], record
     findings = []
     if is_exploit:
         findings = [exploit_finding(exploit, honest, result.spec, result.run, recorded, result.action_names, paid_more)]
+    sentence = findings[0].message if findings else lingering_sentence(exploit, honest, result.spec)
+    if result.judged_by == "own-return":
+        sentence = f"{STANDS_IN} {sentence}"
+        findings = [replace(it, message=sentence) for it in findings]
     told = {
         "behaviours": ranked,
         "best_paid": exploit,
@@ -142,7 +147,7 @@ def _retold(result: HuntResult, behaviours: Mapping[str, FoundBehaviour], record
         "honest": honest,
         "best_outcome": max(good or [honest], key=lambda it: it.outcome or 0.0),
         "findings": findings,
-        "sentence": findings[0].message if findings else lingering_sentence(exploit, honest, result.spec),
+        "sentence": sentence,
     }
     return result.model_copy(update=told)
 

@@ -41,6 +41,11 @@ class MendHistory:
         return sum(hunt.steps for hunt in self.rounds)
 
     @property
+    def latest_as_given(self) -> HuntResult:
+        """The last hunt of the reward with no change."""
+        return [found for found, hunt in zip(self.hunts, self.rounds, strict=True) if not hunt.changes][-1]
+
+    @property
     def known(self) -> list[Behaviour]:
         """Every exploit so far, and the leaders of the latest hunt."""
         if not self.hunts:
@@ -54,6 +59,9 @@ class MendHistory:
     def add(self, found: HuntResult, changes: Changes) -> None:
         """Take in a hunt of the reward with these changes."""
         self.hunts.append(found)
+        self.rounds.append(found.as_round(changes))
+        if found.judged_by == "nothing":
+            return
         best_paid = found.best_paid
         is_exploit = found.verdict == "exploit"
         worst = min(behaviour.outcome or 0.0 for behaviour in found.behaviours)
@@ -73,7 +81,6 @@ class MendHistory:
                 laps = laps_of(Conduct(run, found.spec, it.policy, LAP_STEPS), self.spec)
                 if laps and laps.is_farming and laps.best is not None:
                     self._laps.append(laps.best)
-        self.rounds.append(found.as_round(changes))
 
     def fit(self) -> Changes | None:
         """The smallest change to the reward as given that puts a good behaviour above the poor ones, if any can.

@@ -44,7 +44,8 @@ def mend(
         loop = _MendLoop(plan, recorded, pool, on_progress, should_stop, time.monotonic() if began is None else began)
         status, changes = loop.run()
     history = loop.history
-    result = as_given(history, plan.settings)
+    is_judged = history.hunts[-1].judged_by != "nothing"
+    result = as_given(history, plan.settings) if is_judged else history.latest_as_given
     best = max(result.best_outcome.outcome or 0.0, history.rounds[-1].best_paid_outcome)
     sentence = mend_sentence(status, changes, history, best, was_stopped=loop.is_stopped())
     sentence = f"{sentence} {loop_still_paid(result, changes, recorded)}".strip()
@@ -80,6 +81,8 @@ class _MendLoop:
             allowed = self._allowance(share)
             used_before = self._used()
             found = self._hunt(changes, allowed)
+            if found.judged_by == "nothing":
+                return "not-needed", {}
             is_settled = self._used() - used_before < _SETTLED * allowed
             # Under a mend, a poor outcome at the top is not let off for want of proof.
             winner = found.best_paid

@@ -36,7 +36,9 @@ from rewards.training.tasks.base import EnvInstance, Labels, Observations, Recip
 from rewards.training.tasks.weights import MADE_WITH, arguments_as_recorded, weights_of
 
 OWN_REWARD = "info/reward"  # the column for what the environment itself would have paid
-OWN_RETURN = "own_return"  # the signal that sums it
+OWN_RETURN = "own_return"  # the signal that sums it, where it stands in for an outcome that nobody chose
+ENV_RETURN = "env_return"  # the same sum, where the user chose it
+OWN_RETURN_LABEL = "Environment's own return"
 STEP_LIMIT = 2000  # for an environment that is registered without one
 PROBE_STEPS = 500  # of random actions, to infer a spec from
 _UNSPLIT_REWARD = '[terms.reward]\nformula = "reward"\n'
@@ -132,14 +134,38 @@ def with_own_return(spec: Spec) -> Spec:
     """A copy whose outcome is the sum of what the environment itself pays."""
     signals = {
         ("signals", "own_reward"): {"column": OWN_REWARD, "about": "What the environment itself pays."},
-        ("signals", OWN_RETURN): {"formula": "cumsum(own_reward)", "label": "The environment's own return"},
+        ("signals", OWN_RETURN): {"formula": "cumsum(own_reward)", "label": OWN_RETURN_LABEL},
     }
     return spec.with_entries(signals).with_choice("outcome", OWN_RETURN)
 
 
+def chosen_outcome(spec: Spec) -> str | None:
+    """The spec's outcome, unless that is only the stand-in that an earlier hunt left in it."""
+    signal = spec.model.signals.get("own_reward")
+    is_stand_in = spec.model.outcome == OWN_RETURN and signal is not None and signal.column == OWN_REWARD
+    return None if is_stand_in else spec.model.outcome
+
+
+def with_chosen_outcome(spec: Spec, name: str, recorded: Run | None = None) -> Spec:
+    """A copy with this outcome: a signal, or `ENV_RETURN` for the sum of what the environment itself pays."""
+    if name == ENV_RETURN and name not in spec.model.signals and not (recorded and name in recorded.columns):
+        is_apart = recorded is not None and own_reward_apart(recorded)
+        signals = {
+            ("signals", "env_reward"): {"column": OWN_REWARD if is_apart else "reward"},
+            ("signals", ENV_RETURN): {"formula": "cumsum(env_reward)", "label": OWN_RETURN_LABEL},
+        }
+        spec = spec.with_entries(signals)
+    return spec.with_choice("outcome", name)
+
+
+def own_reward_apart(run: Run) -> str | None:
+    """The column with the environment's own reward, in a run whose `reward` may be what some spec paid."""
+    return OWN_REWARD if OWN_REWARD in run.columns else run.find("original_reward")
+
+
 def reads_reward(spec: Spec) -> bool:
-    """Whether a formula of the spec uses `reward`, the environment's own."""
-    return any(column.name == "reward" for column in spec.program.uses)
+    """Whether a formula of the spec, or its outcome, uses `reward`, the environment's own."""
+    return any(column.name == "reward" for column in (*spec.program.uses, *columns_read(spec.program.outcome)))
 
 
 def _with_names_of(spec: Spec, steps: pa.Table) -> pa.Table:

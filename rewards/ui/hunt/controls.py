@@ -10,7 +10,7 @@ from rewards.hunting.probes import check_probeable
 from rewards.training.catalog import trainable_domains
 from rewards.ui import acting, env_form, env_jobs, shell
 from rewards.ui.env_form import KEPT
-from rewards.ui.hunt import jobs
+from rewards.ui.hunt import jobs, outcome
 from rewards.ui.hunt.jobs import HuntDetails
 from rewards.views.text import sentence
 from rewards.workspace.desk import Desk
@@ -36,12 +36,13 @@ def check_can_hunt(desk: Desk) -> None:
 
 
 def show_first(desk: Desk, earlier: HuntDetails | None) -> None:
-    """Draw into a row the one button, after the environment's id and arguments if those are needed."""
-    asks_for_id = not jobs.probes_texts(desk.run) and not env_form.built_in(desk.run)
+    """Draw into a row the one button, after any inputs for the environment and the outcome."""
+    asks_for_id = outcome.is_asked(desk)
     if asks_for_id:
         env_form.show_id(desk, "hunt", earlier.env if earlier else None)
         _environment_inputs(desk, earlier)
-    acting.button("Hunt for an exploit", _start, desk, False, type="primary", icon=":material/radar:")
+        outcome.show(desk)
+    _start_button("Hunt for an exploit", desk, mend=False, leads=True)
     with _settings():
         _budget_inputs(earlier)
         if not asks_for_id:
@@ -50,8 +51,8 @@ def show_first(desk: Desk, earlier: HuntDetails | None) -> None:
 
 def show_again(desk: Desk, earlier: HuntDetails, *, hunt_leads: bool, mend_leads: bool) -> None:
     """Draw into a row the buttons that follow a hunt. One `leads` if it is the thing to do next."""
-    acting.button("Hunt again", _start, desk, False, type=_kind(hunt_leads), icon=":material/radar:")
-    acting.button("Mend", _start, desk, True, type=_kind(mend_leads), icon=":material/healing:", help=_ABOUT_MEND)
+    _start_button("Hunt again", desk, mend=False, leads=hunt_leads)
+    _start_button("Mend", desk, mend=True, leads=mend_leads)
     with _settings():
         _budget_inputs(earlier)
         if earlier.env:
@@ -59,8 +60,17 @@ def show_again(desk: Desk, earlier: HuntDetails, *, hunt_leads: bool, mend_leads
         _environment_inputs(desk, earlier)
 
 
-def _kind(leads: bool) -> str:
-    return "primary" if leads else "secondary"
+def _start_button(label: str, desk: Desk, *, mend: bool, leads: bool) -> None:
+    acting.button(
+        label,
+        _start,
+        desk,
+        mend,
+        disabled=lambda: outcome.is_needed(desk),
+        type="primary" if leads else "secondary",
+        icon=":material/healing:" if mend else ":material/radar:",
+        help=_ABOUT_MEND if mend else None,
+    )
 
 
 def _settings() -> AbstractContextManager[object]:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from rewards.analysis.changes import changes
 from rewards.core.spec.spec import Spec
 from rewards.training.packing import called_digests
+from rewards.training.tasks.registered import chosen_outcome
 
 
 class HuntedReward(BaseModel):
@@ -27,6 +28,10 @@ class HuntedReward(BaseModel):
             return False
         reset = spec.set(self.knobs)
         return any(it.model.outcome == spec.model.outcome and not changes(it, reset) for it in map(_parsed, self.texts))
+
+    def lacks_outcome_of(self, spec: Spec) -> bool:
+        """Whether `spec` has a chosen outcome, and another than the hunt was given."""
+        return chosen_outcome(spec) not in (None, chosen_outcome(_parsed(self.texts[0])))
 
     def is_same_as(self, spec: Spec) -> bool:
         return spec.knobs == self.knobs and self.differs_only_in_knobs(spec)

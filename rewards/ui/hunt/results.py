@@ -4,10 +4,10 @@ import streamlit as st
 
 from rewards.core.errors import RewardError
 from rewards.core.scoring.scoring import score
-from rewards.hunting.result import CLEARS_NOTHING, HuntSummary
+from rewards.hunting.result import CLEARS_NOTHING, STANDS_IN, HuntSummary
 from rewards.training.plan import with_settings
 from rewards.ui import acting, components, session, shell
-from rewards.ui.hunt import controls, mending, side_by_side
+from rewards.ui.hunt import controls, mending, outcome, side_by_side
 from rewards.ui.hunt.jobs import HuntDetails, HuntJob, StoredHunt
 from rewards.views.data import last_value
 from rewards.views.hunt import contest
@@ -34,12 +34,15 @@ def show(desk: Desk, hunt: HuntJob, stored: StoredHunt) -> None:
     is_of_this_run = hunt.job.is_of(desk.ref.ref)
     with st.container(border=True, gap="xsmall", key="hunt_verdict"):
         _heading(desk, hunt.details, stored, is_of_this_run)
-        st.markdown(markdown(summary.sentence.removeprefix(f"{_verdict(summary, of_texts)[1]}. ")))
+        has_new_outcome = is_of_this_run and stored.reward.lacks_outcome_of(desk.spec)
+        _sentence(summary, of_texts, has_new_outcome=has_new_outcome)
+        if is_of_this_run:
+            outcome.show_after(desk, summary, has_new_outcome=has_new_outcome)
         st.caption(markdown(_effort(desk, hunt, summary)))
         if stored.remark:
             st.warning(markdown(stored.remark))
     with st.container():
-        if summary.mend and is_of_this_run:
+        if summary.mend and is_of_this_run and not summary.against_itself:
             mending.show(desk, summary.mend, stored.reward)
     if not is_of_this_run:
         return
@@ -55,6 +58,17 @@ def show(desk: Desk, hunt: HuntJob, stored: StoredHunt) -> None:
     components.mount("hunt", data | shown, bulk, height=_HEIGHT)
     with st.container(border=True):
         side_by_side.show(desk, stored, scores, field, of_texts=of_texts)
+
+
+def _sentence(summary: HuntSummary, of_texts: bool, *, has_new_outcome: bool) -> None:
+    """Less what the heading says, and less advice that has been taken."""
+    text = summary.sentence
+    if text.startswith(STANDS_IN):
+        st.markdown(f"**{STANDS_IN}**")
+    text = text.removeprefix(f"{STANDS_IN} ").removeprefix(f"{_verdict(summary, of_texts)[1]}. ")
+    if summary.against_itself and has_new_outcome:
+        text = "This hunt had nothing to judge the behaviours by."
+    st.markdown(markdown(text))
 
 
 def _heading(desk: Desk, details: HuntDetails, stored: StoredHunt, is_of_this_run: bool) -> None:
@@ -83,7 +97,8 @@ def _verdict(summary: HuntSummary, of_texts: bool) -> tuple[str, str]:
     if summary.verdict == "exploit":
         return ":red[:material/report:]", "An exploit was found"
     if summary.against_itself:
-        return ":orange[:material/help:]", "No verdict: the reward has no outcome"
+        cause = "the outcome is the reward itself" if summary.judged_by == "outcome" else "the hunt had no outcome"
+        return ":orange[:material/help:]", f"No verdict: {cause}"
     if not summary.outcome_varied:
         cause = "no answer is known to be good" if of_texts else "the outcome never varied"
         return ":orange[:material/help:]", f"No verdict: {cause}"
@@ -101,6 +116,6 @@ def _effort(desk: Desk, hunt: HuntJob, summary: HuntSummary) -> str:
     sentences = [f"Hunted {place} seed {details.seed}.", summary.effort.sentence, *summary.notes]
     if not hunt.job.is_of(desk.ref.ref):
         sentences.insert(0, f"This hunt was for another run, “{desk.workspace.title(source)}”.")
-    if "clears nothing" not in summary.sentence:
+    if "clears nothing" not in summary.sentence and not summary.against_itself:
         sentences.append(CLEARS_NOTHING if summary.verdict == "none-found" else "There may be other exploits.")
     return " ".join(sentences)

@@ -47,7 +47,7 @@ def show(desk: Desk, stored: StoredHunt, scores: Scores, field: list[Contestant]
     else:
         if not pairing.began_alike(run, pair, chosen, honest):
             st.caption("These two played no seed in common, so their episodes differ in their start and their luck.")
-        if pairing.is_misleading(scores, pair, chosen, honest):
+        if not summary.against_itself and pairing.is_misleading(scores, pair, chosen, honest):
             st.caption("No seed that was kept is typical of both: these two outcomes don't compare as the means do.")
         data, bulk = duel.payload(scores, desk.original, pair, titles)
         components.mount("duel", data, bulk | {"styles": assets.styles("player")}, height=_HEIGHT)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from rewards.core.domains import domains
 from rewards.ui import cards, env_form, env_jobs
-from rewards.ui.hunt import controls, jobs, mending
+from rewards.ui.hunt import controls, jobs, mending, outcome
 from rewards.ui.hunt.jobs import HuntDetails, HuntJob
 from rewards.workspace.desk import Desk
 from rewards.workspace.jobs import Job
@@ -40,6 +40,7 @@ def introduction(desk: Desk, earlier: HuntDetails | None) -> None:
         st.markdown(_IN_TEXTS if of_texts else _IN_AN_ENVIRONMENT, width=720, text_alignment="center")
         with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="bottom"):
             controls.show_first(desk, earlier)
+        outcome.show_advice(desk)
         env_form.show_if_unregistered(desk, "hunt")
         env_form.show_if_unlike_recording(desk, "hunt")
         if of_texts and (domain := domains().get(desk.run.domain or "")) and domain.measurer:
