@@ -62,3 +62,12 @@ def test_a_scene_joins_the_story_that_present_shows(tmp_path, monkeypatch):
     catalog.choose(desk, catalog.DRAFT)
     assert titles_after("Three") == [*drafted, "Three"]
     assert len(catalog.made_on(desk, "trading")) == 2
+
+
+def test_a_warning_says_so_when_it_concerns_only_the_lower_ranks():
+    steps = {"episode": range(30), "policy": ["good", "fair", "bad"] * 10, "pay": [9, 1, 2] * 10, "won": [2, 1, 0] * 10}
+    run = rewards.Run(
+        pd.DataFrame(steps), rewards.Spec.parse('outcome = "won"\nterms.pay.formula = "pay"'), labels=["policy"]
+    )
+    assert "further down the ranking, though the winner has the best outcome" in cautions.of(run, Scene(view="ranking"))
+    assert "further down" not in cautions.of(run, Scene(view="ranking", reward=Reward(set={"pay": -1})))

@@ -144,3 +144,12 @@ def test_a_change_of_grader_is_put_in_words():
     graded = rewards.score(answers(), correct).spec
     logged = rewards.Spec.parse("terms.correct.formula = 'correct'")
     assert changes(logged, graded) == [Change("Correct: formula", "the recorded value", "your function correct()")]
+
+
+def test_a_scene_tells_the_matches_share_early_and_late_in_training():
+    # Ten checkpoints of four episodes. One of the first eight is fast, and six of the last eight are.
+    metres = [9, *[1] * 33, *[9] * 6]
+    steps = pd.DataFrame({"episode": range(40), "policy": [f"ckpt_{n // 4 + 1}k" for n in range(40)], "metres": metres})
+    run = rewards.Run(steps, rewards.Spec.parse('terms.progress.formula = "metres"'), labels=["policy"])
+    data, _ = slides.payload(run, Story(scenes=[Scene(view="parts", where="return > 5")]), 0)
+    assert data["scope"].endswith("They are 13% of the first fifth of training, and 75% of the last.")

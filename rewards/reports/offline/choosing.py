@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rewards.analysis.comparing.comparison import check_count, numbered
 from rewards.analysis.comparing.request import CompareRequest
 from rewards.core.code import Code
-from rewards.core.errors import located
+from rewards.core.errors import listed, located
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.reports.offline import document
@@ -24,11 +24,21 @@ def story(
     spec, original, baseline = specs
     ref = named or catalog.default_ref(sample, run, spec, baseline)
     told = drafting.draft(run, spec, baseline, original) if ref == catalog.DRAFT else Story.load(ref)
-    told = told.with_code(code)
+    # The baseline's functions first, so that a reward that was made with those keeps them.
+    told = told.with_code(baseline.code).with_code(code)
     if named:
         with located(named):
             document.check(run, told, texts=texts)
     return told
+
+
+def story_notes(run: Run, told: Story) -> list[str]:
+    """What to tell the author of a story whose code has changed since it was made."""
+    numbers = [str(number) for number, scene in enumerate(told.scenes, 1) if scene.reward.lost_on(run)]
+    if not numbers:
+        return []
+    which = f"scene{'s' * (len(numbers) > 1)} {listed(numbers)}"
+    return [f"The code has changed since the story was made. The report warns of that in {which}."]
 
 
 def comparison(names: Sequence[str], specs: Sequence[Spec]) -> CompareRequest | None:

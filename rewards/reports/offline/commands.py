@@ -8,7 +8,7 @@ import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -99,6 +99,13 @@ class CommandWriter:
 
     def command(self, spec: Spec, per: str | None = None) -> ScoreCommand:
         """The shortest command that scores the run under `spec`, with agents added up as `per` says."""
+        command, code = self._shortest(spec, per), self._code_needed(spec)
+        if code and code.is_stale:
+            needs = f"{Path(code.name).name} has been saved again since. These numbers are of its earlier version."
+            return replace(command, hint=f"{command.hint} {needs}")
+        return command
+
+    def _shortest(self, spec: Spec, per: str | None) -> ScoreCommand:
         pooling = ["--per", per] if per and per in units(self.run)[1:] else []
         code = self._code_needed(spec)
         code_files = [Path(code.name).name] if code else []

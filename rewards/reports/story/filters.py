@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from rewards.analysis.names import percent
+from rewards.analysis.search.contrast import share_over_training
 from rewards.analysis.search.finding import find
 from rewards.core.errors import RewardError, located
 from rewards.core.run.narrowing import NarrowedRun
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
 from rewards.reports.story.model import Scene
+
+_ENDS = 5  # a share is told for the first and the last fifth of training
 
 
 def run_for(run: Run, scene: Scene) -> Run:
@@ -23,6 +27,25 @@ def run_for(run: Run, scene: Scene) -> Run:
             matches.check()
         return matches.run
     return _whole(run) if leaves_out_episode(run, scene) else run
+
+
+def share_in_training(run: Run, scene: Scene) -> str:
+    """A sentence on how common the matches of the scene's filter were early and late; empty without one training."""
+    if not scene.where or run.lines:
+        return ""
+    found = share_over_training(find(scene.where, _whole(run), scene.reward.on(run)))
+    tracks = [track.points for track in found.points.tracks if track.split == "training"] if found else []
+    if found is None or len(tracks) != 1:
+        return ""
+    (track,), points = tracks, found.points
+    size = (track.stop - track.start) // _ENDS
+    if not size:
+        return ""
+    shares = []
+    for start in track.start, track.stop - size:
+        end = slice(start, start + size)
+        shares.append(percent(float(np.average(found.shares[end], weights=points.sets.sizes[end]))))
+    return f"They are {shares[0]} of the first fifth of training, and {shares[1]} of the last."
 
 
 def kept_in(scene: Scene, run: Run) -> Scene:

@@ -21,6 +21,7 @@ from rewards.core.spec.program import knob_keys
 from rewards.core.spec.schema import StrictModel
 from rewards.core.spec.spec import Spec, presets
 from rewards.core.toml_text import parse_toml
+from rewards.reports.story import versions
 from rewards.workspace.drafts import supplied
 
 FORMAT = 2
@@ -50,7 +51,12 @@ class Reward(StrictModel):
     unexplained: bool = False  # `toml` is an edit of a log's own spec, and keeps that log's unexplained reward
     set: dict[str, float] = Field(default={})
     mute: list[str] | None = None
+    functions: dict[str, str] = Field(default={})  # the fingerprint of each that `toml` called when it was written down
+    as_logged: bool = False  # with those, each term paid what the run's own term of its name does
     _code: Code | None = PrivateAttr(default=None)  # for its formulas to call. No file can name any
+    _latest: Code | None = PrivateAttr(
+        default=None
+    )  # the code as it stands, of which `_code` may be an earlier version
 
     @classmethod
     def of(cls, spec: Spec, run: Run) -> Self:
@@ -69,14 +75,45 @@ class Reward(StrictModel):
             name=None if spec.model.name else spec.name[:300],
             unexplained=spec.unexplained_id is not None,
             mute=spec.model.mute or None,
+            functions=versions.called_by(spec),
+            as_logged=bool(spec.program.calls) and versions.pays_as_logged(spec, run),
         )
-        return written.with_code(spec.code) if spec.program.calls else written
+        return written.with_code(spec.code)
 
     def with_code(self, code: Code | None) -> Self:
-        """The same reward, whose spec may call `code`."""
+        """The same reward, whose spec may call `code`, or the earlier version of it that it was made with."""
         copy = self.model_copy()
-        copy._code = code
+        found = versions.find(self.functions, code, self._code) if code and self.functions else None
+        copy._code, copy._latest = found or code, code
         return copy
+
+    def with_latest_code(self) -> Self:
+        """The same reward, as if it had been made with the code as it stands."""
+        offered = versions.offered_by(self._latest) if self._latest else {}
+        functions = {name: offered.get(name, was) for name, was in self.functions.items()}
+        return self.model_copy(update={"functions": functions, "as_logged": False}).with_code(self._latest)
+
+    @property
+    def outdated(self) -> list[str]:
+        """Its functions that have changed since it was made."""
+        return versions.changed_in(self._latest, self.functions) if self._latest else []
+
+    def lost_on(self, run: Run) -> list[str]:
+        """The `outdated` functions if it has to call them as they now stand, having nothing else to go by."""
+        return self.outdated if self._lacks_its_version and not self.stand_in(run) else []
+
+    def stand_in(self, run: Run) -> Spec | None:
+        """The run's own reward, if that takes the place of functions that are gone."""
+        if not (self.as_logged and self.toml and self._lacks_its_version):
+            return None
+        logged = versions.logged_like(Spec.parse(self.toml, "its reward"), run)
+        # A knob of a function may have been set since, and the log can't follow that.
+        fits = logged and not self.mute and self.set.keys() <= logged.knobs.keys()
+        return logged if fits else None
+
+    @property
+    def _lacks_its_version(self) -> bool:
+        return self._code is not None and bool(versions.changed_in(self._code, self.functions))
 
     def on(self, run: Run) -> Spec:
         """The spec with its edits."""
@@ -86,6 +123,8 @@ class Reward(StrictModel):
         """The spec that the edits start from."""
         if self.toml is not None and self.preset is not None:
             raise RewardError("a reward has either a 'preset' or 'toml', not both.", code="bad-spec")
+        if logged := self.stand_in(run):
+            return logged
         if self.toml is not None:
             unexplained_id = run.unexplained_id if self.unexplained else None
             spec = replace(Spec.parse(self.toml, "its reward"), unexplained_id=unexplained_id)

@@ -12,7 +12,7 @@ from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.formula.arrays import Ints
 from rewards.core.run.pooling import PooledRun, unpooled
 from rewards.core.run.run import Run
-from rewards.reports.story import captions, comparing, findings
+from rewards.reports.story import captions, changed_code, comparing, filters, findings
 from rewards.reports.story.model import Story, View
 from rewards.reports.story.subjects import Censor, ScoredScene
 from rewards.views import replay, signals
@@ -60,13 +60,13 @@ def payload(
         "reward": reward_name,
         "title": [vars(part) for part in title],
         "caption": [vars(part) for part in caption],
-        "sliders": list(dict.fromkeys(scene.sliders)),
+        "sliders": list(dict.fromkeys(scored.scene.sliders)),
         "panel": _slide_panel(panel, story, needs_python=needs_python),
         "mix": {key: mixer_data[key] for key in ("by", "ceiling", "curves", *(["groups"] if of_groups else []))},
         "outcome": dict(mixer_data["outcomeOptions"]).get(mixer_data["outcome"]),
         "about": [story.about.get(name) for name in scored.behaviours.names] if scored.behaviours else [],
-        "remark": " ".join([*figure.pop("remarks", []), *_remarks(scored)]),
-        "scope": _scope(scored),
+        "remark": " ".join([*figure.pop("remarks", []), *_remarks(scored), *changed_code.remarks(scene, run)]),
+        "scope": _scope(scored, run),
         "figure": figure,
     }
     # A knob that is not live needs the steps of every episode in the bulk, so that has only what the slide shows.
@@ -115,8 +115,8 @@ def _relabelled(entries: list[dict[str, Any]], story: Story) -> list[dict[str, A
     ]
 
 
-def _scope(scored: ScoredScene) -> str:
-    """What a filter does to the scene; empty if there is none."""
+def _scope(scored: ScoredScene, with_texts: Run) -> str:
+    """What a filter does to the scene; empty if there is none. `with_texts` is the run that it searches."""
     run, scene = scored.filtered, scored.scene
     if scored.is_outside_filter:
         return "The filter leaves this one out, so it is set against the whole run."
@@ -125,6 +125,8 @@ def _scope(scored: ScoredScene) -> str:
     scope = f"This scene counts only the {share_picked(run, run.picked)} that match “{run.where}”."
     if scene.view in ("ranking", "changes") and scored.has_one_behaviour:
         scope += " They are all of one behaviour."
+    if scene.episode is None and (share := filters.share_in_training(with_texts, scene)):
+        scope += f" {share}"
     return scope
 
 

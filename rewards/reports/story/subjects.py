@@ -19,7 +19,7 @@ from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
-from rewards.reports.story import filters
+from rewards.reports.story import changed_code, filters
 from rewards.reports.story.model import Scene, Story
 from rewards.views import mixer
 from rewards.views.data import Payload
@@ -80,6 +80,9 @@ class ScoredScene:
         moved: Mapping[str, float] | None = None,
         censored: Censor | None = None,
     ) -> None:
+        baseline = changed_code.baseline_of(scene, run)
+        if logged := scene.reward.stand_in(run):  # which has no knobs of functions
+            scene = scene.model_copy(update={"sliders": [name for name in scene.sliders if name in logged.knobs]})
         self.story, self.scene = story, scene
         self.is_outside_filter = not scene.where and filters.leaves_out_episode(run, scene)
         run = filters.run_for(run, scene)
@@ -101,8 +104,7 @@ class ScoredScene:
             raise RewardError(f"this run has no label {quoted(scene.by)} to compare by.{hint}", code="unknown-name")
         knobs = {name: value for name, value in (moved or {}).items() if name in scene.sliders}
         self.scores = score(self.run, start.set(knobs))
-        baseline = scene.baseline.on(run) if scene.baseline else start
-        self.baseline = score(self.run, baseline)
+        self.baseline = score(self.run, baseline.on(run) if baseline else start)
         self._of_all = self.scores, self.baseline  # the mixer narrows them likewise, and says so
         self.scores, self.baseline, _ = beside_baseline(*self._of_all)
         self.run = self.scores.run

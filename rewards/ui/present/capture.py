@@ -56,8 +56,6 @@ def add(desk: Desk, make_scene: Callable[[], Scene]) -> None:
         desk.tell(
             f"The scene can't keep the filter, {cause}. Once that is cleared, it shows the whole run.", stays=True
         )
-    if desk.baseline_has_earlier_code:
-        desk.tell("A story holds no code, so its baseline calls your file as it stands, not the earlier version.")
 
 
 def scene_on(desk: Desk) -> Scene:

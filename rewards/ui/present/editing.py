@@ -11,7 +11,7 @@ import streamlit as st
 from rewards.analysis.names import knob_labels
 from rewards.core.errors import RewardError
 from rewards.core.run.run import Run
-from rewards.reports.story import catalog, drafting, slides
+from rewards.reports.story import catalog, changed_code, drafting, slides
 from rewards.reports.story.model import MAX_CAPTION, MAX_FILTER, MAX_SLIDERS, MAX_TITLE, Scene, Story, View
 from rewards.ui import acting
 from rewards.ui.present.presenting import Showing
@@ -64,6 +64,9 @@ def show(showing: Showing) -> None:
     _history(showing)
     if catalog.view(showing.desk).get("slider"):
         acting.button("Start the scene with the sliders as they are now", _keep_sliders, showing, about=scene.id)
+    if changed_code.can_update(scene):
+        tip = "In this scene, and in the others that were made with the same version of your functions"
+        acting.button("Use the code as it stands", _update_code, showing, about=scene.id, help=tip)
 
 
 def _history(showing: Showing) -> None:
@@ -193,6 +196,10 @@ def _reworded(run: Run, scene: Scene, fields: dict[str, Any]) -> dict[str, Any]:
         return fields
     untouched = [key for key in ("title", "caption") if getattr(scene, key) == getattr(old_draft, key)]
     return fields | {key: getattr(new_draft, key) for key in untouched}
+
+
+def _update_code(showing: Showing) -> None:
+    catalog.edit(showing.desk, showing.ref, lambda story: changed_code.updated(story, showing.scene))
 
 
 def _keep_sliders(showing: Showing) -> None:
