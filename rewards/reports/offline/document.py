@@ -104,7 +104,7 @@ def html(
     for part, scene in zip(scenes, story.scenes, strict=True):
         part["commands"] = _scene_commands(writer, scene)
         part["data"]["caution"] = cautions.of(with_texts, scene, exploit_in)
-    changed = {it.heading: changes(story.labelled(it.spec), labelled) for it in earlier}
+    changed = {it.heading: changes(story.labelled(it.spec), labelled, run) for it in earlier}
     if hides_constants:
         changed = {heading: constants.blanked_changes(found) for heading, found in changed.items()}
         for part in (*scenes, *replays, mixer):

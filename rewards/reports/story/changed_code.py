@@ -1,7 +1,7 @@
 """What becomes of a scene once the user's functions have changed, and what it says of that.
 
 Its rewards keep their versions while those are loaded, or the log pays the same. Failing that, its own reward calls
-the code as it stands, under a warning. A baseline or a compared reward never does, since that would be a false "before".
+the code as it stands, under a warning. A baseline or a compared reward never does: that would be a false "before".
 """
 
 import re
@@ -15,7 +15,7 @@ _BASELINE_FIELD = re.compile(r"\{\s*baseline\b")
 
 
 def baseline_of(scene: Scene, run: Run) -> Reward | None:
-    """The scene's baseline, unless its code is gone. Raises if the scene needs a baseline or compared reward that is."""
+    """The scene's baseline, unless its code is gone. Raises if it needs a baseline or compared reward that is."""
     for name, reward in scene.rewards.items() if scene.view == "compare" else ():
         if lost := reward.lost_on(run):
             raise _gone(quoted(name), lost)

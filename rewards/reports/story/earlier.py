@@ -49,7 +49,7 @@ def earlier_rewards(run: Run, spec: Spec, original: Spec, baseline: Spec) -> lis
             EarlierReward(unedited, f"What changed in “{spec.name[:80]}”?"),
             EarlierReward(other, f"How does it differ from {called}?", called),
         ]
-    return [earlier for earlier in found if changes(earlier.spec, spec)]
+    return [earlier for earlier in found if changes(earlier.spec, spec, run)]
 
 
 def _called(reward: Spec, run: Run) -> str:

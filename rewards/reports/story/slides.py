@@ -158,7 +158,8 @@ def _figure(scored: ScoredScene) -> Payload:
         case "parts":
             return _parts(scored), {}
         case "changes":
-            return {"changes": [vars(change) for change in changes(labelled(scored.baseline.spec), labelled(spec))]}, {}
+            found = changes(labelled(scored.baseline.spec), labelled(spec), scored.filtered)
+            return {"changes": [vars(change) for change in found]}, {}
         case "compare":
             return comparing.figure(scored), {}
         case "findings":

@@ -58,7 +58,7 @@ def find(wanted: Fingerprints, code: Code, bound: Code | None) -> Code | None:
 
 
 def logged_like(spec: Spec, run: Run) -> Spec | None:
-    """The run's own reward with the weights and choices of `spec`; None unless it is a plain one with the same terms."""
+    """The run's own reward with the weights and choices of `spec`; None unless it is plain and has the same terms."""
     own = run.own_spec
     if own is None or own.program.calls or model_signals(own) or run.store.unexplained is not None:
         return None
