@@ -1,5 +1,6 @@
 """A function runs once for its code, its knobs and its data, and never gives a stale answer."""
 
+import os
 import sqlite3
 import subprocess
 import sys
@@ -170,3 +171,13 @@ def test_a_slow_function_reports_progress(monkeypatch):
     progress.listen(lambda *report: heard.append(report))
     score(fresh_run(), {"judge": lambda x: x})
     assert heard == [("Running judge()", done, 3) for done in (1, 2, 3)]
+
+
+def test_a_set_of_texts_has_one_fingerprint_in_every_process(write):
+    def digest(words, hash_seed):
+        path = write("words.py", f"BANNED = set({words!r}.split())\ndef clean(text):\n    return text not in BANNED\n")
+        script = f"from rewards.core.code import load_code; print(load_code({str(path)!r}).functions['clean'].digest)"
+        environment = os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONDONTWRITEBYTECODE": "1"}
+        return subprocess.check_output([sys.executable, "-c", script], env=environment)
+
+    assert digest("a b c d e", "1") == digest("a b c d e", "2") != digest("a b c d f", "2")

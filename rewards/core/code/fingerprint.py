@@ -108,6 +108,11 @@ class _StateReader(pickle.Pickler):
         self.sources = sources
         self.reached: list[FunctionType] = []
 
+    def persistent_id(self, value: Any) -> list[str] | None:
+        """A set of texts, in an order that every process agrees on."""
+        is_texts = type(value) in (set, frozenset) and all(type(item) is str for item in value)
+        return [type(value).__name__, *sorted(value)] if is_texts else None
+
     def reducer_override(self, value: Any) -> Any:
         """Each object as a placeholder and its state. Pickle writes a state last, so it may refer to its object."""
         return NotImplemented if value is object else (object, (), [self._state(value)])
