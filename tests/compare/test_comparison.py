@@ -10,6 +10,7 @@ from scipy.stats import kendalltau
 import rewards
 from rewards import RewardError, Run, Spec, compare
 from rewards.analysis.comparing import comparison
+from rewards.core.run.narrowing import NarrowedRun
 
 
 def spec_of(head="", name="spec", **weights):
@@ -149,6 +150,14 @@ def test_agreement_within_groups_counts_only_their_pairs():
     run = episodes(group=group, x=x + 10 * group, y=y + 10 * group, level=group)
     pairs = compare(run, [spec_of(x=1), spec_of(y=1), spec_of(level=1)]).pairs
     assert [pair.tau_within_groups for pair in pairs] == [pytest.approx(expected), None, None]
+
+
+def test_under_a_filter_a_match_is_still_set_against_its_whole_group():
+    """The two cheats of group 0 keep their order, and both fall below the third. Group 1 has no match."""
+    run = episodes(group=[0, 0, 0, 1, 1], x=[3, 2, 1, 1, 2], y=[-1, -2, 1, 1, 2])
+    cheats = NarrowedRun(run, np.array([True, True, False, False, False]), "cheats")
+    (pair,) = compare(cheats, [spec_of(x=1), spec_of(y=1)]).pairs
+    assert (pair.tau, pair.tau_within_groups) == pytest.approx((1, (1 - 2) / 3))
 
 
 def test_a_large_runs_agreement_is_of_a_sample_and_all_else_is_exact(monkeypatch):

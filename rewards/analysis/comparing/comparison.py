@@ -31,6 +31,7 @@ from rewards.core.errors import RewardError, quoted, suggest
 from rewards.core.formula.arrays import Floats, Ints
 from rewards.core.notebook import as_html
 from rewards.core.notes import Note
+from rewards.core.run.narrowing import NarrowedRun
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores, score
@@ -48,7 +49,7 @@ class RewardPair:
     first: str
     second: str
     tau: float | None  # Kendall's tau-b of their returns
-    tau_within_groups: float | None  # the same over the pairs of episodes that share a group
+    tau_within_groups: float | None  # the same over the pairs of episodes that share a group, filtered out or not
     rescaling: Rescaling | None  # from the first's returns to the second's, if that is all that differs
 
 
@@ -157,6 +158,7 @@ class Comparison:
 
     def __init__(self, scored: Mapping[str, Scores], by: str | None = None) -> None:
         comparable, self.unscored = on_common_ground({f"“{name}”": scores for name, scores in scored.items()})
+        self._scored = scored
         self.run = run = next(iter(comparable.values())).run
         self.by = _label(run, by)
         self.sets: LabelSets | None = None if self.by is None else label_sets(run, self.by)
@@ -260,13 +262,27 @@ class Comparison:
         shuffled = np.random.default_rng(0).permutation(len(names))[group_of[self.ranked]]
         return np.argsort(shuffled, kind="stable")[:MOST_AGREED_ON]
 
+    @cached_property
+    def _of_whole_groups(self) -> Comparison:
+        """Training sets a match against the rest of its group, so a filter must not leave those out."""
+        run = next(iter(self._scored.values())).run
+        if not isinstance(run, NarrowedRun) or run.groups is None:
+            return self
+        group_of, _ = run.groups
+        widened = NarrowedRun(run.whole, np.isin(group_of, group_of[run.picked]), run.where)
+        return Comparison({name: score(widened, scores.spec) for name, scores in self._scored.items()})
+
+    def _tau_within_groups(self, *names: str) -> float | None:
+        if self.run.groups is None:
+            return None
+        first, second = (reward for reward in self.rewards if reward.name in names)
+        at = self._agreed_on_in_groups
+        at = at[first.is_in_a_group[at] & second.is_in_a_group[at]]
+        groups = self.run.groups[0][self.ranked[at]]
+        return tau_within(groups, first.ranks_for_training[at], second.ranks_for_training[at])
+
     def _pair(self, first: Contender, second: Contender) -> RewardPair:
-        within = None
-        if self.run.groups is not None:
-            at = self._agreed_on_in_groups
-            at = at[first.is_in_a_group[at] & second.is_in_a_group[at]]
-            groups = self.run.groups[0][self.ranked[at]]
-            within = tau_within(groups, first.ranks_for_training[at], second.ranks_for_training[at])
+        within = self._of_whole_groups._tau_within_groups(first.name, second.name)
         tau = alignment(first.episode_ranks[self.agreed_on], second.episode_ranks[self.agreed_on])
         rescaled = rescaling(first.scores, second.scores, (first.rounding, second.rounding))
         return RewardPair(first.name, second.name, tau, within, rescaled)
