@@ -15,6 +15,7 @@ from rewards import Run, Spec, score
 from rewards.analysis.audit import remarks
 from rewards.analysis.audit.engine import verdicts
 from rewards.analysis.audit.subject import Subject
+from rewards.core.run.columns import HUNTED_KEY
 from tests.audit.helpers import episodes, found, only, places, terms
 
 GOAL = 'outcome = "goal"'
@@ -255,3 +256,12 @@ def test_a_worse_policys_lead_that_may_be_chance_is_a_remark(cheat, is_told):
     said = " ".join(remarks.limits(Subject(two_policies_and_their_betters(), terms(GOAL, paid=1, cheat=cheat))))
     assert ("“B” outranks “A” (22.00 against 21.00 on average)" in said) == is_told
     assert ("That lead may be chance" in said) == is_told
+
+
+def test_the_gap_to_the_log_says_which_figures_count_hunts_episodes():
+    table = pd.DataFrame(
+        {"episode": [0, 1, 2], "paid": [1, 3, 50], "reward": [1, 3, 50], HUNTED_KEY: [None, None, "k"]}
+    )
+    said = " ".join(remarks.distance_from_log(Subject(Run(table), terms(paid=2))))
+    assert "4 an episode against 2, over the 2 episodes that no hunt added" in said
+    assert "differ on 3 of 3 steps, Hunt's included" in said

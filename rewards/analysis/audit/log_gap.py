@@ -12,6 +12,7 @@ from rewards.analysis.audit.subject import Subject
 from rewards.analysis.names import amount, number
 from rewards.core.errors import counted
 from rewards.core.formula.arrays import Flags, Floats
+from rewards.core.run.columns import HUNTED_KEY
 from rewards.core.scoring.match.in_use import match_under
 from rewards.core.scoring.match.own import rounding_unit
 
@@ -89,6 +90,10 @@ def _described(subject: Subject, logged_name: str, gap: Floats, slack: Floats) -
     where = f"{count:,} of {counted(len(steps), steps.run.row_kind)}"
     if steps.run is not subject.run:
         where += " of a sample"
+    if subject.run.where:
+        where += " that the filter leaves"
+    if HUNTED_KEY in subject.run.columns:
+        where += ", Hunt's included"
     if subject.run.has_steps and not subject.run.one_step:
         where += f", in {counted(len(np.unique(steps.episode_of[differs])), 'episode')}"
         if steps.last[differs].all():

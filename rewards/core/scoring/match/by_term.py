@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rewards.core.errors import counted
 from rewards.core.formula.arrays import Floats
 from rewards.core.scoring.match.payments import TOLERANCE, Payment, PaymentSums, scaled
 from rewards.core.scoring.match.verdict import TermMatch, percentage
@@ -201,11 +202,12 @@ def means(sums: PaymentSums, paid: Floats, logged: Floats) -> str:
     paid, logged = paid[at], logged[at]
     digits = 4 if abs(paid.mean()) < 1000 and not np.isclose(paid.mean(), logged.mean(), 0.01, 0) else 7
     words = f"{paid.mean():z.{digits}g} an episode against {logged.mean():z.{digits}g}"
+    among = "" if isinstance(at, slice) else f", over the {counted(len(paid), 'episode')} that no hunt added"
     if len(paid) == 1:
-        return words
+        return words + among
     gaps = np.abs(paid - logged)
     if abs(paid.mean() - logged.mean()) < gaps.mean() / 2:
         words = f"{gaps.mean():.4g} an episode, above in some and below in others"
     worst = int(gaps.argmax())
     (episode,) = sums.run.index[at][worst : worst + 1].get_level_values("episode")
-    return f"{words}. The gap is widest in episode {episode}"
+    return f"{words}{among}. The gap is widest in episode {episode}"
