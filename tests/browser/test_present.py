@@ -128,6 +128,20 @@ def test_a_drafted_story_shows_markup_as_text(present, tmp_path):
     expect(page.locator("img[src=x]")).to_have_count(0)
 
 
+def test_a_low_window_hides_neither_the_captions_box_nor_a_scenes_words(app, present):
+    app.page.set_viewport_size({"width": 1366, "height": 650})
+    page = present(run="trading", set="trim=0.25", edit=1)
+    fill(page, "Caption", "A line\n" * 30 + "{baseline of nobody}")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("nobody")
+    box = page.get_by_role("textbox", name="Caption")
+    box.evaluate("(box) => box.closest('.stElementContainer').scrollIntoView({ block: 'center' })")
+    expect(box).to_be_in_viewport(ratio=0.99)
+    assert box.bounding_box()["height"] > 100
+    expect(page.locator(".words")).to_contain_text("A line")
+    words, sliders = page.locator(".words").bounding_box(), page.locator(".sliders").bounding_box()
+    assert words["y"] + words["height"] <= sliders["y"]
+
+
 def test_a_later_visit_offers_a_storys_last_version(app, present):
     page = present(run="trading", edit=1)
     for title in ("First try", "Second try"):
@@ -162,3 +176,4 @@ def test_a_scene_keeps_its_filter_and_a_phone_turns_to_its_top(app):
     page.get_by_role("button", name="Next scene").click()
     expect(page.locator(".doubt")).to_contain_text("may be chance")
     expect(page.locator(".headline")).to_be_in_viewport()
+    expect(page.get_by_role("button", name="Next scene")).to_be_in_viewport()

@@ -78,7 +78,7 @@ def chooser(showing: Showing) -> None:
     """Show the open run, and the list of stories to choose from."""
     desk = showing.desk
     acting.receiver("undo", lambda action: _undo(desk, action))
-    with st.container(horizontal=True, gap="xsmall", width="content"):
+    with st.container(horizontal=True, gap="xsmall", width="content", key="story_choice"):
         toolbar.select("Run", ":material/database:", desk.runs(), desk.ref, desk.open, any_run=True)
         stories = catalog.options(desk)
         toolbar.select("Story", ":material/co_present:", stories, showing.ref, lambda ref: _choose(desk, ref), 380)
