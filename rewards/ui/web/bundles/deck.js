@@ -5129,7 +5129,7 @@ var Deck = class {
     this.showPlace();
     if (isNew && this.isTurning) this.showTop();
   }
-  /** On a phone the buttons lie far below the title. */
+  /** The buttons stay in view when the title has scrolled away. */
   showTop() {
     this.isTurning = false;
     const margin = parseFloat(getComputedStyle(this.holder).scrollMarginTop);
