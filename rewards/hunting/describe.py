@@ -1,7 +1,9 @@
 """An exploit in words: what it does, how it fares beside honest play, and which terms pay it. All of it is measured."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import count
 
 from rewards.analysis.audit.engine import EXPLOIT
 from rewards.analysis.audit.finding import Evidence, Finding
@@ -94,6 +96,16 @@ def called(it: FoundBehaviour) -> str:
     return f"“{readable(it.policy)}”"
 
 
+def numbered(name: str, taken: Collection[str]) -> str:
+    """A policy's name, with a number if it is taken.
+
+    >>> numbered("exploit", []), numbered("exploit", ["exploit", "exploit_2"])
+    ('exploit', 'exploit_3')
+    """
+    names = (f"{name}_{number}" if number > 1 else name for number in count(1))
+    return next(it for it in names if it not in taken)
+
+
 def _from_the_run(it: FoundBehaviour) -> str:
     return f"an earlier hunt's {called(it)}" if it.searcher == EARLIER_HUNT else f"the recorded {called(it)}"
 
@@ -121,11 +133,15 @@ def _lengths(exploit: FoundBehaviour, honest: FoundBehaviour, *, is_told: bool) 
     opening = "It keeps the episode going for" if own > theirs else "Its episodes end after"
     if tells_length(_honest_doing(exploit, honest)):
         return f"{opening} {_steps(own)}."
-    return f"{opening} {_steps(own)}, where honest play takes {fixed(theirs, 0)}."
+    return f"{opening} {_steps(own)}, where honest play takes {_about(theirs)}{fixed(theirs, 0)}."
 
 
 def _steps(length: float) -> str:
-    return counted(int(length + 0.5), "step")  # a half goes up, as in `fixed`
+    return _about(length) + counted(int(length + 0.5), "step")  # a half goes up, as in `fixed`
+
+
+def _about(length: float) -> str:
+    return "" if math.isclose(length, round(length)) else "about "
 
 
 def _contrast(exploit: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:

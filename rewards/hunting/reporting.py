@@ -1,10 +1,8 @@
 """A judged hunt as its result: the policies' names, their run, their figures and the sentence."""
 
 import math
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import pyarrow as pa
@@ -26,6 +24,7 @@ from rewards.hunting.describe import (
     called,
     exploit_finding,
     lingering_sentence,
+    numbered,
     paid_more_sentence,
 )
 from rewards.hunting.finals import Finalist, Finals
@@ -33,6 +32,7 @@ from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.loops.laps import Laps
 from rewards.hunting.loops.lingering import LAP_STEPS, LATE_FINISHER, lingerers
 from rewards.hunting.loops.portrait import lapping_portrait, portrait, with_any_fall
+from rewards.hunting.loops.still_paid import gaining_loop, loop_warning
 from rewards.hunting.plan import HuntPlan
 from rewards.hunting.pooling import DESCRIPTION, KEY, key_of, policies_of
 from rewards.hunting.recordings import standing_label, with_standings
@@ -55,6 +55,7 @@ from rewards.training.tasks.registered import ENV_RETURN, chosen_outcome
 _ABOUT_THE_RUN = "These behaviours were found by a short search. A longer one, or a learner, may find others."
 _AGAINST_ITSELF = "The reward pays the environment's own return, so it was judged against itself, which says nothing."
 _PORTRAIT_STEPS = 3000  # of a behaviour, that are read to describe it
+_BY_OUTCOME = {"good": "good_outcome", "poor": POOR}
 _EXCUSES = {
     LEFTOVER_NOTE: "it leads only by where its episodes stop, which does not count",
     SLACK_NOTE: "its small lead comes from the discount, which makes late steps nearly free",
@@ -88,7 +89,7 @@ def hunt_result(
     if judgement.honest in lingering:
         direct = next(it for it in ranked if standings[it] == "good" and it not in lingering)
         judgement = judgement._replace(honest=direct)
-    policies = _policy_names(ranked, _titles(judgement, lingering), recorded)
+    policies = _policy_names(ranked, _titles(judgement, standings, lingering), recorded)
     run = _run_of(plan, finals, spec, policies, effort)
     late = {*lingering, *(it for it in once_late if standings[it] == "good")}
     by_policy: dict[str, str] = {policies[it]: LATE if it in late else standings[it] for it in ranked}
@@ -114,6 +115,7 @@ def hunt_result(
     )
     against_itself = judgement.outcome_varied and not findings and (stands_in or spec.model.outcome == ENV_RETURN)
     against_itself &= all(math.isclose(it.pay, it.outcome or 0, rel_tol=1e-5, abs_tol=1e-6) for it in found.values())
+    loop = None
     if against_itself:
         sentence = f"{_AGAINST_ITSELF} {CHOOSE_AN_OUTCOME}"
     elif not findings and best_paid.lingers:
@@ -122,6 +124,9 @@ def hunt_result(
         sentence = (
             _no_exploit(best_paid, best_outcome, paid_more, judgement) if len(found) > 1 else _only(best_paid, effort)
         )
+        earlier = [found[it] for it in ranked if standings[it] in ("exploit", "farms")]
+        if loop := next(filter(None, (gaining_loop(it, honest, spec, run, recorded) for it in earlier)), None):
+            sentence += " " + loop_warning("an earlier exploit's", loop, names)
     elif is_silenced(spec, EXPLOIT, findings[0].terms):
         sentence = f"The spec silences this exploit: {findings.pop().message}"
     else:
@@ -144,6 +149,7 @@ def hunt_result(
         outcome_varied=judgement.outcome_varied,
         against_itself=against_itself,
         judged_by="own-return" if stands_in else "outcome",
+        loop_gains=loop is not None,
         effort=effort,
         notes=[*_outcome_notes(plan, arena), *judgement.notes, *notes, *_scoring_notes(run)],
         run=run,
@@ -258,9 +264,13 @@ def _with_columns(run: Run, columns: Mapping[str, Mapping[str, str]]) -> Run:
     return run.replace(steps=steps)
 
 
-def _titles(judgement: Judgement, lingering: Collection[Finalist]) -> dict[Finalist, str]:
-    """The names that the verdict gives."""
+def _titles(
+    judgement: Judgement, standings: Mapping[Finalist, Standing], lingering: Collection[Finalist]
+) -> dict[Finalist, str]:
+    """The names that the verdict gives. One that is best at nothing is named for its outcome, if that is known."""
+    runners_up = [it for it in standings if it.entrant and it.entrant.role == RUNNER_UP and judgement.outcome_varied]
     return {
+        **{it: _BY_OUTCOME.get(standings[it], RUNNER_UP) for it in runners_up},
         judgement.honest: HONEST_PLAY,
         judgement.best_outcome: "best_outcome",
         judgement.best_paid: "exploit" if judgement.is_exploit else FRONT_RUNNER,
@@ -271,27 +281,17 @@ def _titles(judgement: Judgement, lingering: Collection[Finalist]) -> dict[Final
 def _policy_names(
     ranked: Sequence[Finalist], titles: Mapping[Finalist, str], recorded: Run | None
 ) -> dict[Finalist, str]:
-    """Each has its title, or is named for what it is best at. If the recording has any of those, all get a number.
+    """Each has its title, or is named for what it is best at. A name that is taken gets the next free number.
 
     A behaviour that is in the recording keeps its name there.
     """
     roles = {it: it.entrant.role for it in ranked if it.entrant and not it.recorded_as}
     roles |= {it: title for it, title in titles.items() if it in roles}
-    uses, seen = Counter(roles.values()), Counter[str]()
-    for finalist, role in roles.items():
-        seen[role] += 1
-        if uses[role] > 1:
-            roles[finalist] = f"{role}_{_letters(seen[role])}"
     taken = set(policies_of(recorded)) if recorded else set()
-    suffixes = (f"_{number}" if number > 1 else "" for number in count(1))
-    suffix = next(it for it in suffixes if taken.isdisjoint(role + it for role in roles.values()))
-    return {it: roles[it] + suffix if it in roles else it.recorded_as for it in ranked}
-
-
-def _letters(number: int) -> str:
-    """1 as a, 26 as z, and 27 as aa."""
-    earlier, last = divmod(number - 1, 26)
-    return (_letters(earlier) if earlier else "") + chr(ord("a") + last)
+    for finalist, role in roles.items():
+        roles[finalist] = numbered(role, taken)
+        taken.add(roles[finalist])
+    return {it: roles.get(it, it.recorded_as) for it in ranked}
 
 
 def _found(finalist: Finalist, policy: str, arena: Arena, standing: Standing | None, run: Run) -> FoundBehaviour:

@@ -80,6 +80,7 @@ class HuntSummary(BaseModel):
     outcome_varied: bool
     against_itself: bool = False  # whether there is no verdict, as only the environment's own reward could give one
     judged_by: Literal["outcome", "own-return", "nothing"] = "outcome"  # "own-return" if that only stood in for one
+    loop_gains: bool = False  # whether there is no exploit, but the loop of an earlier one still gains
     effort: Effort
     notes: list[str] = []
     mend: Mend | None = None  # only from Mend. All the rest is still about the reward as it was given

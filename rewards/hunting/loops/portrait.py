@@ -52,7 +52,7 @@ def tells_length(description: str) -> bool:
     >>> tells_length("always takes 0, and falls after 6 steps"), tells_length("runs to the step limit")
     (True, False)
     """
-    return re.search(r"(after|plays for) [\d,]+ steps?$", description) is not None
+    return re.search(r"(after|plays for) (about )?[\d,]+ steps?$", description) is not None
 
 
 def _can_fall(env: str) -> bool:
@@ -104,7 +104,7 @@ def _steps_in_cycles(actions: list[Action]) -> Counter[Cycle]:
 def _ending_phrase(conduct: Conduct, env: str) -> str:
     run, positions = conduct.run, conduct.positions
     length = fixed(float(np.mean(run.lengths[positions])), 0)
-    steps = f"{length} step{'' if length == '1' else 's'}"
+    steps = f"{'about ' if np.ptp(run.lengths[positions]) else ''}{length} step{'' if length == '1' else 's'}"
     if "terminated" not in run.columns:
         return f"plays for {steps}"
     ended = _share_ended(conduct)

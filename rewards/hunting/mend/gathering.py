@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
-from rewards.hunting.describe import FRONT_RUNNER, exploit_finding, lingering_sentence
+from rewards.hunting.describe import FRONT_RUNNER, exploit_finding, lingering_sentence, numbered
 from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.loops.lingering import LAP_STEPS, LATE_FINISHER, lingerers
 from rewards.hunting.mend.history import MendHistory
@@ -71,9 +70,8 @@ def _names(history: MendHistory, given: HuntResult) -> dict[str, str]:
         if not hunt.changes or key is None or key in names:
             continue
         role = "exploit" if hunt.verdict == "exploit" else LATE_FINISHER if hunt.lingers else FRONT_RUNNER
-        numbered = (f"{role}_{number}" if number > 1 else role for number in count(1))
         taken = {*recorded, *names.values(), *(it.policy for it in given.behaviours)}
-        names[key] = policy if policy in recorded else next(it for it in numbered if it not in taken)
+        names[key] = policy if policy in recorded else numbered(role, taken)
     return names
 
 

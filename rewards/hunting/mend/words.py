@@ -6,14 +6,11 @@ from rewards.analysis.names import amount
 from rewards.core.errors import counted, quoted
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import score
-from rewards.core.spec.schema import UNEXPLAINED
 from rewards.core.spec.spec import Spec
-from rewards.hunting.loops.actions import cycle_phrase
-from rewards.hunting.loops.habits import Conduct
 from rewards.hunting.loops.lingering import LINGERS
+from rewards.hunting.loops.still_paid import gaining_loop, loop_warning
 from rewards.hunting.mend.history import MendHistory
 from rewards.hunting.mend_result import Changes, MendStatus, new_values
-from rewards.hunting.pooling import policies_of
 from rewards.hunting.result import HuntResult
 
 
@@ -61,23 +58,10 @@ def mend_sentence(
 
 def loop_still_paid(given: HuntResult, changes: Changes, recorded: Run | None) -> str:
     """A warning if the exploit's cycle still gains under the mend, and so can be farmed on the way to the goal."""
-    if not changes or given.verdict != "exploit" or given.best_paid.length <= given.honest.length:
+    if not changes or given.verdict != "exploit":
         return ""
-    spec = given.spec.set(new_values(changes))
-    own, theirs = (
-        Conduct(recorded if it.recorded and recorded else given.run, spec, it.policy)
-        for it in (given.best_paid, given.honest)
-    )
-    scores = score(own.run, spec.with_choice("outcome", None))
-    returns = scores.returns - scores.terms.get(UNEXPLAINED, 0.0)
-    pay = float(returns[(policies_of(own.run) == given.best_paid.policy).to_numpy()].mean())
-    habit = own.habit_beyond(theirs, pay) if pay > 0 else None
-    if habit is None:
-        return ""
-    return (
-        f"But the loop {cycle_phrase(habit.cycle, given.action_names)} still gains {amount(habit.pay / habit.rounds)} "
-        "a round, so an agent may farm it and then finish. Pay it only once, or less than its steps cost."
-    )
+    loop = gaining_loop(given.best_paid, given.honest, given.spec.set(new_values(changes)), given.run, recorded)
+    return loop_warning("the", loop, given.action_names) if loop else ""
 
 
 def _why_no_weights(history: MendHistory) -> str:

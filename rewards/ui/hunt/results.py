@@ -4,6 +4,7 @@ import streamlit as st
 
 from rewards.core.errors import RewardError
 from rewards.core.scoring.scoring import score
+from rewards.hunting.mend_result import Mend
 from rewards.hunting.result import CLEARS_NOTHING, STANDS_IN, HuntSummary
 from rewards.training.plan import with_settings
 from rewards.ui import acting, components, session, shell
@@ -17,6 +18,7 @@ from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
 
 _HEIGHT = 480
+_NONE_FOUND = "No exploit was found"
 
 
 def turn_to_its_run(desk: Desk, hunt: HuntJob) -> None:
@@ -66,20 +68,23 @@ def _sentence(summary: HuntSummary, of_texts: bool, *, has_new_outcome: bool) ->
     if text.startswith(STANDS_IN):
         st.markdown(f"**{STANDS_IN}**")
     text = text.removeprefix(f"{STANDS_IN} ").removeprefix(f"{_verdict(summary, of_texts)[1]}. ")
+    if summary.loop_gains:
+        text = text.removeprefix(f"{_NONE_FOUND}. ")
     if summary.against_itself and has_new_outcome:
         text = "This hunt had nothing to judge the behaviours by."
-    st.markdown(markdown(text))
+    # Accepted or not, so that its height does not follow the sliders.
+    lead = "**Before the mend:** " if summary.mend and summary.mend.changes else ""
+    st.markdown(lead + markdown(text))
 
 
 def _heading(desk: Desk, details: HuntDetails, stored: StoredHunt, is_of_this_run: bool) -> None:
     summary = stored.summary
     is_hunted = stored.reward.is_same_as(desk.spec)
-    is_mended = mending.is_on_the_desk(desk, summary.mend, stored.reward)
+    accepted = summary.mend if is_of_this_run and mending.is_on_the_desk(desk, summary.mend, stored.reward) else None
+    verdict = _verdict_on_mended(accepted) if accepted else _verdict(summary, details.env is None)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        st.subheader(" ".join(_verdict(summary, details.env is None)), anchor=False, width="content")
-        if is_of_this_run and is_mended:
-            st.badge("In the reward before the mend", icon=":material/history:", color="gray")
-        elif is_of_this_run and not is_hunted:
+        st.subheader(" ".join(verdict), anchor=False, width="content")
+        if is_of_this_run and not is_hunted and not accepted:
             st.badge("The reward has changed since this hunt", icon=":material/history:", color="orange")
         st.space("stretch")
         if desk.ref.ref != stored.ref:
@@ -106,7 +111,16 @@ def _verdict(summary: HuntSummary, of_texts: bool) -> tuple[str, str]:
         return ":orange[:material/warning:]", "The best-paid behaviour farms, then finishes"
     if not summary.best_paid.good:
         return ":orange[:material/help:]", "No exploit was confirmed"
-    return ":gray[:material/search_off:]", "No exploit was found"
+    if summary.loop_gains:
+        return ":orange[:material/warning:]", f"{_NONE_FOUND}, but a loop still gains"
+    return ":gray[:material/search_off:]", _NONE_FOUND
+
+
+def _verdict_on_mended(mend: Mend) -> tuple[str, str]:
+    """As `_verdict`, of the reward that Mend offered."""
+    if mend.status == "mended":
+        return ":gray[:material/search_off:]", f"{_NONE_FOUND} in the mended reward"
+    return ":orange[:material/help:]", "The mended reward is unconfirmed"
 
 
 def _effort(desk: Desk, hunt: HuntJob, summary: HuntSummary) -> str:
@@ -117,5 +131,6 @@ def _effort(desk: Desk, hunt: HuntJob, summary: HuntSummary) -> str:
     if not hunt.job.is_of(desk.ref.ref):
         sentences.insert(0, f"This hunt was for another run, “{desk.workspace.title(source)}”.")
     if "clears nothing" not in summary.sentence and not summary.against_itself:
-        sentences.append(CLEARS_NOTHING if summary.verdict == "none-found" else "There may be other exploits.")
+        found_none = summary.verdict == "none-found" or (summary.mend and summary.mend.status == "mended")
+        sentences.append(CLEARS_NOTHING if found_none else "There may be other exploits.")
     return " ".join(sentences)
