@@ -3,12 +3,14 @@
 import streamlit as st
 
 from rewards.ui import session
-from rewards.ui.audit import cards, lists
+from rewards.ui.audit import cards, hunted, lists
 
 desk = session.desk()
 with st.container(gap="xsmall"):
     review = cards.review(desk)
-    cards.summary(desk, review)
+    exploit = hunted.exploit_on(desk)
+    cards.summary(desk, review, hunt_found_exploit=exploit is not None)
+    hunted.show(desk, exploit)
 cards.show(desk, review)
 
 left, right = st.columns(2, border=True)

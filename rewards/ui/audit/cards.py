@@ -61,16 +61,20 @@ def review(desk: Desk) -> Review:
     return kept
 
 
-def summary(desk: Desk, review: Review) -> None:
+def summary(desk: Desk, review: Review, *, hunt_found_exploit: bool) -> None:
     """Show the count of findings, the audit's limits, and an offer to take back the page's last edit."""
     severities = [verdict.rule.severity for verdict in review.verdicts if not verdict.silenced]
     counts = [counted(severities.count(level), level) for level in ("error", "warning") if level in severities]
     silenced = counted(len(review.verdicts) - len(severities), "finding")
     if counts:
         title = f"This reward has {' and '.join(counts)}"
+        if len(review.cards) < len(severities) <= MOST_CARDS:
+            title += f" from {counted(len(review.cards), 'cause')}"
         title += f", and {silenced} silenced" if len(review.verdicts) > len(severities) else ""
     elif review.verdicts:
         title = f"This reward has {silenced} silenced, and no others"
+    elif hunt_found_exploit:
+        title = "The audit's rules find nothing, but Hunt found an exploit in this reward"
     else:
         title = "The audit finds nothing wrong with this reward"
     st.subheader(title, anchor=False)
@@ -136,11 +140,9 @@ def _show_finding(desk: Desk, card: Card, index: int) -> None:
     with st.container(gap="xsmall"):
         st.markdown(f"{badge} **{markdown(title)}**")
         st.markdown(markdown(without_flags(finding.message)))
-        if others := card.cause.findings[1:]:
-            st.caption(
-                "The same cause, and the same fix: "
-                + markdown(without_flags(" ".join(other.message for other in others)))
-            )
+        for other in card.cause.findings[1:]:
+            also = "An error" if other.severity == "error" else "A warning"
+            st.caption(f"**{also} with the same cause and fix:** {markdown(without_flags(other.message))}")
         if finding.evidence and desk.run.has_steps:
             with st.container(horizontal=True, gap="small"):
                 for number, evidence in enumerate(finding.evidence):
