@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rewards.ui import session
-from rewards.ui.present import download, editing, other_run, presenting
+from rewards.ui.present import behind, download, editing, other_run, presenting
 
 showing = presenting.Showing.on(session.desk())
 if download.is_wanted() and other_run.applies(showing):
@@ -16,6 +16,10 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium", ke
     presenting.file_menu(showing)
     if not is_of_other_run:
         download.menu(showing.desk, showing.story)
+
+with st.container():  # always there, so that the scene keeps its place
+    if not is_of_other_run:
+        behind.notice(showing.desk, showing.story, "page")
 
 if is_of_other_run:
     other_run.show(showing)

@@ -100,7 +100,7 @@ def _story(arguments: Namespace, run: "Run", spec: "Spec", baseline: "Spec", ori
     story = choosing.story(run, specs, arguments.story, code=code, texts=arguments.texts, sample=sample)
     if story.run and not story.run.is_of(sample) and story.run.name != Path(run.name).name:
         steps.tell([f"The story was made on {story.run.name}. Check that its captions hold for this run."])
-    steps.tell(choosing.story_notes(run, story))
+    steps.tell(choosing.story_notes(run, story, spec))
     return story
 
 

@@ -52,7 +52,7 @@ def report(
             _log.warning(sentence)
     named = None if story is None else os.fspath(story)
     told = choosing.story(run, (spec, original, start), named, code=spec.code, texts=texts)
-    for sentence in choosing.story_notes(run, told):
+    for sentence in choosing.story_notes(run, told, spec):
         _log.warning(sentence)
     others = compare or {}
     beside = choosing.comparison([spec.name, *others], [spec, *map(as_spec, others.values())])

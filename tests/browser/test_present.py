@@ -101,6 +101,10 @@ def test_capture_caption_reorder_save_open_and_download(app, present):
     with page.expect_download() as without:
         page.get_by_role("button", name="Download the report").click()
     page.keyboard.press("Escape")
+    expect(page.get_by_text("Include per-step data")).to_have_count(0)
+    app.click("Report")
+    expect(page.get_by_role("checkbox", name="Include per-step data")).not_to_be_checked()
+    page.keyboard.press("Escape")
     assert step_data.LEFT_OUT in without.value.path().read_text(encoding="utf-8")
     assert step_data.LEFT_OUT not in report
 
@@ -113,6 +117,30 @@ def test_capture_caption_reorder_save_open_and_download(app, present):
     expect(page.locator(".dots button")).to_have_count(8)
     page.locator(".dots button").nth(6).click()
     expect(page.locator(".words")).to_have_text(MARKUP + " 0.2 2 0.2")
+
+
+def test_scenes_of_an_earlier_reward_are_marked_until_they_are_updated(app):
+    page = app.page
+    app.open(run="trading", set="trim=0.2")
+    app.click("Add to story")
+    expect(page.get_by_text("has stopped following the reward")).to_be_visible()
+    app.knob("trim").locator(".number").fill("0.1")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**trim%3D0.1*")
+    app.go("Present")
+    expect(page.get_by_text("7 scenes show an earlier version of the reward")).to_be_visible()
+    expect(page.locator(".deck")).to_contain_text("adjusted (earlier version)")
+    app.click("Update them")
+    expect(page.locator(".deck")).not_to_contain_text("earlier version")
+    app.click("Undo the update")
+    expect(page.locator(".deck")).to_contain_text("adjusted (earlier version)")
+
+    page.get_by_text("Edit story").click()
+    fill(page, "Scene filter", "retrun > 0")
+    expect(page.locator(".st-key-story_form").get_by_test_id("stAlert")).to_contain_text("retrun")
+    expect(page.get_by_role("textbox", name="Scene filter")).to_have_value("retrun > 0")
+    app.click("Keep this scene")
+    expect(page.get_by_text("6 scenes show an earlier version of the reward")).to_be_visible()
 
 
 def test_a_drafted_story_shows_markup_as_text(present, tmp_path):

@@ -9,14 +9,11 @@ import pytest
 import rewards
 from rewards import RewardError
 from rewards.reports.offline import document
-from rewards.reports.story import captions, catalog, cautions, changed_code, comparing, drafting, slides, versions
+from rewards.reports.story import captions, catalog, cautions, changed_code, comparing, drafting, slides
 from rewards.reports.story.model import Story
 from rewards.reports.story.subjects import ScoredScene
-from rewards.workspace import code_file
 from rewards.workspace.compare_choice import choice_on
 from rewards.workspace.desk import Desk
-from rewards.workspace.hosting import server
-from rewards.workspace.hosting.server import CommandLine
 from rewards.workspace.library import RunRef
 from tests.code_file import BARE_LOG, CODE
 from tests.present.helpers import embedded
@@ -26,30 +23,6 @@ MENDED = CODE.replace("torque**2", "torque")
 MENDED_AGAIN = CODE.replace("torque**2", "2 * torque")  # 2 and −2
 WAS_AND_IS = "The average reward was −1.00 and is now 3.00."
 LOG_OF_BOTH = "episode,speed,torque,pace,effort,reward\n0,1,1,1,1,1\n0,4,2,3,4,2\n1,2,3,2,9,-5\n"
-
-
-@pytest.fixture
-def serve(write, monkeypatch):
-    """Give a function that starts a server afresh, with nothing of the last one in memory."""
-    monkeypatch.setenv(server.START_VARIABLE, "{}")
-
-    def serve(code, log=BARE_LOG):
-        versions._held.clear()
-        code_file._code_file.cache_clear()
-        path = log if not isinstance(log, str) else write("log.csv", log)
-        server.start_with(CommandLine([str(path)], {}, None, str(write("walk.py", code))))
-        return Desk.at({})
-
-    return serve
-
-
-@pytest.fixture
-def save(write):
-    def save(desk, text):
-        write("walk.py", text)
-        desk.try_again()
-
-    return save
 
 
 def shown(desk):

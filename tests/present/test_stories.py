@@ -22,7 +22,7 @@ def said(template, moved=None, **fields):
         ("{loser} {baseline of loser}", "Slow 3.00", "Fast 5.00"),
         ("{best} {return of worst}", "Episode a 2.00", "Episode c 0"),
         ("{return} {baseline} {episodes}", "4.00 4.00 4", "2.00 4.00 4"),
-        ("{rank of fast}, {rank of episode d}", "1 of 2, 4 of 4", "2 of 2, 2 of 4"),
+        ("{rank of fast}, {rank of episode d}", "1 of 2, 4 of 4", "2 of 2, 2 of 4 (a tie of 2)"),
         ("{term speeding of fast} {bucket safety}", "−2.00 −1.00", "−6.00 −3.00"),
         ("{top gain}, {top cost}, {top cost of slow}", "Progress, Speeding, none", "Progress, Speeding, none"),
         ("{knob speeding}", "−1", "−3"),

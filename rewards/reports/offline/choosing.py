@@ -9,7 +9,7 @@ from rewards.core.errors import listed, located
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.reports.offline import document
-from rewards.reports.story import catalog, drafting
+from rewards.reports.story import catalog, drafting, updating
 from rewards.reports.story.earlier import is_another_reward
 from rewards.reports.story.model import Story
 
@@ -32,13 +32,17 @@ def story(
     return told
 
 
-def story_notes(run: Run, told: Story) -> list[str]:
-    """What to tell the author of a story whose code has changed since it was made."""
+def story_notes(run: Run, told: Story, spec: Spec) -> list[str]:
+    """What to tell the author of a story whose reward or code has changed since it was made. `spec` is the report's."""
+    notes = []
+    if behind := updating.behind(told, run, spec):
+        advice = "The report says so. Give it the story's reward, or update the story on Present."
+        notes.append(f"{updating.notice(behind)} {advice}")
     numbers = [str(number) for number, scene in enumerate(told.scenes, 1) if scene.reward.lost_on(run)]
     if not numbers:
-        return []
+        return notes
     which = f"scene{'s' * (len(numbers) > 1)} {listed(numbers)}"
-    return [f"The code has changed since the story was made. The report warns of that in {which}."]
+    return [*notes, f"The code has changed since the story was made. The report warns of that in {which}."]
 
 
 def comparison(names: Sequence[str], specs: Sequence[Spec]) -> CompareRequest | None:

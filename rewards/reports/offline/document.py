@@ -18,7 +18,7 @@ from rewards.core.scoring.scoring import score
 from rewards.core.spec.spec import Spec
 from rewards.reports.offline import compared, constants, payloads, privacy, summary
 from rewards.reports.offline.commands import CommandWriter, RunSource, ScoreCommand, SpecDownload
-from rewards.reports.story import cautions, filters, findings, slides
+from rewards.reports.story import cautions, filters, findings, slides, updating
 from rewards.reports.story.earlier import earlier_rewards
 from rewards.reports.story.model import Scene, Story
 from rewards.views import assets
@@ -81,6 +81,8 @@ def html(
     Sliders such as thresholds need per-step data, and `tell` gets a sentence on what goes in. Without `step_data`,
     none does, and they are fixed. `exploit_in` knows what hunts have found.
     """
+    behind = updating.behind(story, run, spec)
+    story = updating.with_columns_marked(story, run, spec)
     hides_constants = not texts and privacy.has_texts(run)
     writer = CommandWriter(run, source or RunSource.of([Path(run.name)], {}), hides_constants)
     command = writer.command(spec)
@@ -103,7 +105,7 @@ def html(
     mixer["command"] = command.as_data()
     for part, scene in zip(scenes, story.scenes, strict=True):
         part["commands"] = _scene_commands(writer, scene)
-        part["data"]["caution"] = cautions.of(with_texts, scene, exploit_in)
+        part["data"] |= updating.marks(with_texts, scene, spec, part["data"]["reward"], exploit_in)
     changed = {it.heading: changes(story.labelled(it.spec), labelled, run) for it in earlier}
     if hides_constants:
         changed = {heading: constants.blanked_changes(found) for heading, found in changed.items()}
@@ -129,6 +131,7 @@ def html(
         of_iterations=run.row_kind == "iteration",
         tiles=summary.tiles(run, spec, earlier[-1] if earlier else None, story, found),
         spec_text=constants.blanked_toml(spec) if hides_constants else spec.to_toml(),
+        behind=updating.notice(behind) if behind else "",
         changes=changed,
         scenes=[scene["data"] for scene in scenes],
         audit=found,

@@ -20,7 +20,7 @@ from rewards.core.formula.tiers import TOLERANCE
 from rewards.core.run.run import Run
 from rewards.core.scoring.scoring import Scores
 from rewards.core.spec.spec import Spec
-from rewards.reports.story import captions
+from rewards.reports.story import captions, drafting
 from rewards.reports.story.earlier import EarlierReward
 from rewards.reports.story.findings import WordedAudit
 from rewards.reports.story.model import Reward, Scene, Story
@@ -65,13 +65,16 @@ def tiles(run: Run, spec: Spec, earlier: EarlierReward | None, story: Story, aud
         shown.append(tile("Paid most", "{best}", "earns {return of best}. The only behaviour here is {winner}"))
     elif is_compared:
         average = "" if scored.by is None else " on average"
-        if scored.behaviours and not scored.behaviours.has_clear_leader(np.asarray(scored.scores.returns, float)):
+        means = scored.rivals(scored.behaviours)
+        if (tied := int((means >= means.max() - TOLERANCE).sum())) > 1:
+            average += f", in a tie of {tied:,}"
+        elif scored.behaviours and not scored.behaviours.has_clear_leader(np.asarray(scored.scores.returns, float)):
             average += ". Its lead may be chance"
         shown.append(tile("Paid most", "{winner}", "earns {return of winner}" + average))
     if is_compared and scored.scores.outcome is not None:
         most = alignment_ceiling(scored.scores.returns[run.ranked], scored.scores.outcome[run.ranked])
         goal = captions.literal(signal_label(spec, str(spec.model.outcome)))
-        remark = f"{perfection(most)}. The outcome is {goal}"
+        remark = f"{perfection(most)}. {drafting.outcome_is(goal)}".removesuffix(". ")
         if same := return_as_outcome(scored.scores):
             remark = f"No test of the reward: the outcome is just {same}"
         shown.append(tile("Alignment", "{alignment}", remark))

@@ -17,7 +17,7 @@ from rewards.reports.story.subjects import PICKS, SceneSubject, ScoredScene
 _FIELD = re.compile(r"(\{\{|\}\}|\{[^{}]*\})")  # or a doubled brace
 _OF_A_SUBJECT = ("name", "return", "baseline", "outcome", "rank", "top gain", "top cost", "term NAME", "bucket NAME")
 _OF_THE_RUN = ("episodes", "alignment", "ceiling", "groups", "flat groups", "knob NAME")
-_OF_THE_BASELINE = ("baseline alignment", "baseline winner")
+_OF_THE_BASELINE = ("baseline alignment", "baseline winner", "paid less", "paid more")
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,10 @@ def _field(words: str, scored: ScoredScene) -> CaptionPart:
             return _value(_alignment(scores, paid_by=scored.baseline))
         case ["baseline", "winner"]:
             return _value(scored.baseline_winner.name)
+        case ["paid", "less" | "more" as side]:
+            gains = scored.rivals(None) - scored.rivals(None, scored.baseline)
+            count = int(((gains if side == "more" else -gains) > TOLERANCE).sum())
+            return _value(f"{count:,}", {"show": words})
         case ["ceiling"]:
             top = scored.ceiling.get("top")
             if top is None:
@@ -147,7 +151,9 @@ def _of_subject(what: str, subject: SceneSubject, scored: ScoredScene) -> Captio
             among = None if subject.sets is None else scored.behaviours
             rivals = scored.rivals(among)
             place = 1 + int((rivals > subject.total(scores) + TOLERANCE).sum())
-            return _value(f"{place:,} of {len(rivals):,}", live | {"grouped": among is not None})
+            tied = int((np.abs(rivals - subject.total(scores)) <= TOLERANCE).sum())
+            tie = f" (a tie of {tied:,})" if tied > 1 else ""
+            return _value(f"{place:,} of {len(rivals):,}{tie}", live | {"grouped": among is not None})
         case ["top", "gain" | "cost" as side]:
             sizes = subject.terms(scores) if side == "gain" else -subject.terms(scores)
             return _value(scored.label(str(sizes.idxmax())) if sizes.max() > TOLERANCE else "none", live)

@@ -10,11 +10,12 @@ from typing import Literal
 from rewards.core.errors import RewardError, quoted
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
-from rewards.reports.story import saving
+from rewards.reports.story import saving, updating
 from rewards.reports.story.drafting import draft
 from rewards.reports.story.model import Scene, Story, StoryRun, shipped
 from rewards.reports.story.saving import SavedStories
 from rewards.views.data import Params, last_value
+from rewards.workspace.compare_choice import choice_on
 from rewards.workspace.desk import Desk
 from rewards.workspace.hosting import server
 from rewards.workspace.library import RunRef
@@ -128,21 +129,39 @@ def open_for_scenes(desk: Desk) -> str | None:
     return next((ref for ref, story in _own_stories(desk).items() if story.run and story.run.is_of(desk.ref.ref)), None)
 
 
-def add_scene(desk: Desk, scene: Scene) -> Story:
-    """Add a scene to the end of a story about the open run, turn to it, and give the story.
-
-    That is the chosen one, or else the user's last, or else the one that Present starts with. That one is of the whole
-    run, since a filter belongs to the added scene alone.
-    """
+def taking_scenes(desk: Desk) -> str:
+    """The story that a scene is added to: the chosen one, or else the user's last, or else Present's first."""
     ref = last_value(view(desk), "story")
-    if ref != DRAFT and not (ref == desk.ref.ref and ref in shipped()):
-        ref = open_for_scenes(desk) or _default_on(desk, desk.run)
+    if ref == DRAFT or (ref == desk.ref.ref and ref in shipped()):
+        return ref
+    return open_for_scenes(desk) or _default_on(desk, desk.run)
+
+
+def add_scene(desk: Desk, scene: Scene) -> Story:
+    """Add a scene to the end of the story that is `taking_scenes`, turn to it, and give the story.
+
+    A draft is then of the whole run, since a filter belongs to the added scene alone.
+    """
+    ref = taking_scenes(desk)
     if ref == DRAFT:
         ref = saved(desk).add(_draft_of(desk, desk.run), source=DRAFT)
+    scene = updating.tracked(scene, desk.run, desk.spec, _name_in(desk, [scene]))
     choose(desk, ref)
     story = edit(desk, ref, lambda story: story.with_added(scene))
     turn_to(desk, story.scenes[-1].id)
     return story
+
+
+def update(desk: Desk, ref: str) -> Story:
+    """Bring the scenes of a story that are behind the desk's reward up to date, as one edit, and give the story."""
+    name = _name_in(desk, story_at(desk, ref).scenes)
+    return edit(desk, ref, lambda story: updating.updated(story, desk.run, desk.spec, name))
+
+
+def _name_in(desk: Desk, scenes: list[Scene]) -> str:
+    """What a comparison among `scenes` calls the reward in use."""
+    titles = choice_on(desk).titles if any(scene.rewards for scene in scenes) else {}
+    return titles.get(desk.setting.current.ref, desk.spec.name)
 
 
 def made_on(desk: Desk, run_ref: str) -> list[Story]:

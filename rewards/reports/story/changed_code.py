@@ -11,7 +11,7 @@ from rewards.core.errors import RewardError, listed, quoted
 from rewards.core.run.run import Run
 from rewards.reports.story.model import Reward, Scene, Story
 
-_BASELINE_FIELD = re.compile(r"\{\s*baseline\b")
+_BASELINE_FIELD = re.compile(r"\{\s*(baseline|paid\s+(less|more))\b")
 
 
 def baseline_of(scene: Scene, run: Run) -> Reward | None:
@@ -20,10 +20,15 @@ def baseline_of(scene: Scene, run: Run) -> Reward | None:
         if lost := reward.lost_on(run):
             raise _gone(quoted(name), lost)
     lost = scene.baseline.lost_on(run) if scene.baseline else []
-    is_shown = scene.view == "changes" or (scene.view == "compare" and not scene.rewards)
-    if lost and (is_shown or _BASELINE_FIELD.search(f"{scene.title} {scene.caption}".replace("{{", ""))):
+    if lost and shows_baseline(scene):
         raise _gone("its baseline", lost)
     return None if lost else scene.baseline
+
+
+def shows_baseline(scene: Scene) -> bool:
+    """Whether the scene's view or its words make no sense without its baseline."""
+    is_drawn = scene.view == "changes" or (scene.view == "compare" and not scene.rewards)
+    return is_drawn or bool(_BASELINE_FIELD.search(f"{scene.title} {scene.caption}".replace("{{", "")))
 
 
 def caution(scene: Scene, run: Run) -> str:
@@ -63,7 +68,11 @@ def updated(story: Story, like: Scene) -> Story:
     """
     scenes = []
     for scene in story.scenes:
-        if can_update(scene) and scene.reward.functions == like.reward.functions:
+        if (
+            can_update(scene)
+            and scene.reward.role == like.reward.role
+            and scene.reward.functions == like.reward.functions
+        ):
             baseline = scene.baseline
             if baseline and baseline.functions == scene.reward.functions:
                 baseline = baseline.with_latest_code()

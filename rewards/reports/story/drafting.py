@@ -25,6 +25,7 @@ _EXTRA_PARTS = {
     ADJUSTMENT: " “Adjustment” is what a last rule, such as a rescaling or a limit, adds to their sum.",
     UNEXPLAINED: " “Unexplained” is logged reward that none of them accounts for.",
 }
+_EXTREMES = {"best": "The best-paid episode", "worst": "The worst-paid episode"}
 WINNERS = "Paid most before: {baseline winner}\nPaid most now: {winner}"
 _LARGEST_PARTS = "\n\nLargest gain: {top gain}\nLargest cost: {top cost}"
 
@@ -35,7 +36,8 @@ def draft(run: Run, spec: Spec, baseline: Spec, original: Spec | None = None) ->
     `original` is `spec` as it was opened. Each of the `earlier_rewards` gets a scene. If a filter narrows `run`, the
     scenes keep it, since their episodes and words were chosen under it.
     """
-    scored = score_scene(run, Scene(view="parts", reward=Reward.of(spec, run)))
+    reward = Reward.of(spec, run).as_role("current")
+    scored = score_scene(run, Scene(view="parts", reward=reward))
     has_episodes = run.row_kind != "iteration"
     views: list[View] = ["parts"]
     if _has_several(run) or not has_episodes:
@@ -44,12 +46,12 @@ def draft(run: Run, spec: Spec, baseline: Spec, original: Spec | None = None) ->
             views.append("goal")
     scenes = [worded(run, scored.scene.model_copy(update={"view": view})) for view in views]
     if has_episodes and _has_several(run):
-        scenes.append(_extreme_episode(scored, "best", "The best-paid episode" + _matching(run)))
-        scenes.append(_extreme_episode(scored, "worst", "The worst-paid episode" + _matching(run)))
+        scenes += [_extreme_episode(scored, pick, title + _matching(run)) for pick, title in _EXTREMES.items()]
     elif run.has_steps:
         scenes.append(_extreme_episode(scored, "best", ""))
     for earlier in earlier_rewards(run, spec, original or spec, baseline):
-        scenes.append(scene_of(run, "changes", spec, earlier.spec, title=literal(earlier.heading)))
+        scene = scene_of(run, "changes", spec, earlier.spec, title=literal(earlier.heading))
+        scenes.append(scene.model_copy(update={"reward": reward}))
     return Story(title=title_for(run), scenes=[filters.kept_in(scene, run) for scene in scenes])
 
 
@@ -79,6 +81,21 @@ def worded(run: Run, scene: Scene) -> Scene:
     )
 
 
+def picked_again(run: Run, old: Scene, new: Scene) -> Scene:
+    """`new`, which is `old` under another reward. A drafted best or worst episode is picked again under that.
+
+    One whose words the user has touched stays, since they may be about it.
+    """
+    for pick, title in _EXTREMES.items():
+        if old.episode is not None and old.title.startswith(title):
+            blank = Scene(view="parts", reward=new.reward, where=new.where)
+            scored = score_scene(run, blank)
+            fresh = _extreme_episode(scored, pick, title + _matching(scored.run))
+            if (fresh.title, fresh.caption) == (old.title, old.caption):
+                return new.model_copy(update={"episode": fresh.episode, "agent": fresh.agent})
+    return new
+
+
 def _has_several(run: Run) -> bool:
     """Whether there are episodes to compare."""
     return bool(run.ranked.sum() > 1)
@@ -103,7 +120,7 @@ def _extreme_episode(scored: ScoredScene, pick: str, title: str) -> Scene:
 
 
 def _sliders(scored: ScoredScene) -> list[str]:
-    """The knobs that differ from the baseline, then the weights of the largest terms; live ones first."""
+    """The knobs that differ from the baseline, those that were edited, then the largest terms' weights, live first."""
     scores, knobs = scored.scores, scored.scores.spec.knobs
     if scored.scene.view in ("groups", "findings", "compare"):
         return []
@@ -112,8 +129,9 @@ def _sliders(scored: ScoredScene) -> list[str]:
     paying = [str(name) for name in sizes.index[np.asarray(sizes > 0)] if name in scores.spec.model.terms]
     mixer_data, _ = scored.mixer_payload
     locked = {knob["name"] for knob in mixer_data["panel"]["knobs"] if knob["locked"]}
-    names = [name for name in dict.fromkeys([*changed, *paying]) if name not in locked]
-    return sorted(names, key=lambda name: name in scores.plan.fixed_knobs)[:MAX_SLIDERS]
+    edited = [name for name in scored.scene.reward.set if name in knobs]
+    paying.sort(key=lambda name: name in scores.plan.fixed_knobs)
+    return [name for name in dict.fromkeys([*changed, *edited, *paying]) if name not in locked][:MAX_SLIDERS]
 
 
 def _words(scored: ScoredScene) -> Words:
@@ -139,7 +157,7 @@ def _words(scored: ScoredScene) -> Words:
         case "goal" if goal:
             return (
                 "Does the reward track the goal?",
-                f"The outcome is {goal}. Each mark is one episode, and a good reward lines them up from bottom left to "
+                f"{outcome_is(goal)}Each mark is one episode, and a good reward lines them up from bottom left to "
                 "top right.\n\nAlignment is {alignment}, where 1 is perfect and 0 is chance.",
             )
         case "goal":
@@ -148,7 +166,10 @@ def _words(scored: ScoredScene) -> Words:
             reward = "The reward at the end of training" if run.lines else "The average reward"
             caption = reward + " was {baseline} and is now {return}."
             if run.row_kind != "iteration" and _has_several(run):
-                if not scored.has_one_behaviour:
+                if scored.by is None and run.one_step:
+                    what = "answers" if lineup.applies(run) else "episodes"
+                    caption += f"\nOf {{episodes}} {what}, {{paid less}} lost pay and {{paid more}} gained."
+                elif not scored.has_one_behaviour:
                     caption += f"\n{WINNERS}"
                 if goal:
                     caption += f"\n\nAlignment with {goal} was {{baseline alignment}} and is now {{alignment}}."
@@ -168,6 +189,20 @@ def _words(scored: ScoredScene) -> Words:
             )
     recorded = "logged curves" if run.lines else "recorded episodes"
     return "What is wrong with this reward?", f"Automatic checks look for known faults in the {recorded}."
+
+
+def outcome_is(goal: str) -> str:
+    """A sentence that names the outcome, and a space; nothing if its label is just that word.
+
+    >>> outcome_is("Profit"), outcome_is("Outcome")
+    ('The outcome is Profit. ', '')
+    """
+    return "" if goal.lower() == "outcome" else f"The outcome is {goal}. "
+
+
+def _on_outcome(goal: str) -> str:
+    """What leads up to a figure of the outcome."""
+    return f"{outcome_is(goal)}There," if outcome_is(goal) else "On the outcome,"
 
 
 def _last_iterations(run: Run) -> str:
@@ -214,7 +249,7 @@ def _ranking_words(scored: ScoredScene, goal: str | None) -> Words:
         average = " on average" if _has_several(scored.run) else ""
         caption = f"It earns {{return of winner}}{average}, and there is no other here to rank it against."
         if goal:
-            caption += f"\n\nThe outcome is {goal}. There, it gets {{outcome of winner}}."
+            caption += f"\n\n{_on_outcome(goal)} it gets {{outcome of winner}}."
         return "What does {winner} earn?", caption
     if scored.run.groups is None:
         caption = "Training pushes towards whatever is paid most. Here that is"
@@ -225,6 +260,6 @@ def _ranking_words(scored: ScoredScene, goal: str | None) -> Words:
         caption += " on average"
     caption += ". Last comes {loser}, with {return of loser}."
     if goal:
-        caption += f"\n\nThe outcome is {goal}. "
-        caption += "There, the winner gets {outcome of winner}, and the average is {outcome}."
+        caption += f"\n\n{_on_outcome(goal)}"
+        caption += " the winner gets {outcome of winner}, and the average is {outcome}."
     return "{winner} is paid most", caption

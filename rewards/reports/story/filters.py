@@ -9,6 +9,7 @@ from rewards.core.errors import RewardError, located
 from rewards.core.run.narrowing import NarrowedRun
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
+from rewards.core.spec.spec import Spec
 from rewards.reports.story.model import Scene
 
 _ENDS = 5  # a share is told for the first and the last fifth of training
@@ -23,10 +24,15 @@ def run_for(run: Run, scene: Scene) -> Run:
     if scene.where:
         spec = scene.reward.on(run)
         with located("its filter"):
-            matches = find(scene.where, _whole(run), spec)
-            matches.check()
-        return matches.run
+            return matching(scene.where, run, spec)
     return _whole(run) if leaves_out_episode(run, scene) else run
+
+
+def matching(where: str, run: Run, spec: Spec) -> Run:
+    """The whole of `run`, narrowed by a filter that is read under `spec`. Raises if that is faulty or finds nothing."""
+    matches = find(where, _whole(run), spec)
+    matches.check()
+    return matches.run
 
 
 def share_in_training(run: Run, scene: Scene) -> str:

@@ -27,6 +27,7 @@ from rewards.workspace.drafts import supplied
 FORMAT = 2
 MAX_BYTES, MAX_SCENES, MAX_SLIDERS = 5_000_000, 50, 3
 View = Literal["ranking", "parts", "goal", "replay", "changes", "ceiling", "groups", "findings", "compare"]
+Role = Literal["current", "before"]
 MAX_TITLE, MAX_CAPTION, MAX_FILTER = 200, 2000, 2000
 
 
@@ -53,6 +54,7 @@ class Reward(StrictModel):
     mute: list[str] | None = None
     functions: dict[str, str] = Field(default={})  # the fingerprint of each that `toml` called when it was written down
     as_logged: bool = False  # with those, each term paid what the run's own term of its name does
+    role: Role | None = None  # it was the reward in use: "current" is to keep up with that, and "before" is to stay
     _code: Code | None = PrivateAttr(default=None)  # for its formulas to call. No file can name any
     _latest: Code | None = PrivateAttr(
         default=None
@@ -86,6 +88,10 @@ class Reward(StrictModel):
         found = versions.find(self.functions, code, self._code) if code and self.functions else None
         copy._code, copy._latest = found or code, code
         return copy
+
+    def as_role(self, role: Role | None) -> Self:
+        """The same reward in another role."""
+        return self.model_copy(update={"role": role})
 
     def with_latest_code(self) -> Self:
         """The same reward, as if it had been made with the code as it stands."""

@@ -12,8 +12,9 @@ from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.formula.arrays import Ints
 from rewards.core.run.pooling import PooledRun, unpooled
 from rewards.core.run.run import Run
+from rewards.core.spec.spec import Spec
 from rewards.reports.story import captions, changed_code, comparing, filters, findings
-from rewards.reports.story.model import Story, View
+from rewards.reports.story.model import Reward, Story, View
 from rewards.reports.story.subjects import Censor, ScoredScene
 from rewards.views import replay, signals
 from rewards.views.data import Payload
@@ -22,6 +23,7 @@ from rewards.views.scenes import ReplayRequest
 CLIP_STEPS = 2000
 FROM_PYTHON = ("findings", "compare")  # views that the browser can't redraw by itself
 _OF_ALL = ("ranking", "changes", "goal", "ceiling")  # views that chart all episodes, or all behaviours
+_FIELDS_OF_ALL = ("rank", "alignment", "paid less", "paid more")
 
 
 def payload(
@@ -49,10 +51,8 @@ def payload(
     needs_python = scene.view in FROM_PYTHON
     fields = [part.live for part in (*title, *caption) if part.live]
     of_groups = scene.view == "groups" or any(field["show"] == "flat groups" for field in fields)
-    of_all = scene.view in _OF_ALL or any("sign" in field or field["show"] in ("rank", "alignment") for field in fields)
-    reward_name = scored.scores.spec.name
-    if scene.reward.set or scene.reward.mute:
-        reward_name += ", adjusted"
+    of_all = scene.view in _OF_ALL or any("sign" in field or field["show"] in _FIELDS_OF_ALL for field in fields)
+    reward_name = reward_label(scene.reward, scored.scores.spec)
     if scene.view == "compare" and scene.rewards:
         reward_name = "as each column says"
     data = {
@@ -76,6 +76,11 @@ def payload(
         "subjects": list(scored.matrices.values()),
         "clip": clip,
     }
+
+
+def reward_label(reward: Reward, spec: Spec) -> str:
+    """What a slide calls a reward, which comes to `spec`."""
+    return spec.name + (", adjusted" if reward.set or reward.mute else "")
 
 
 def check(run: Run, story: Story, faults: list[str] | None = None, censored: Censor | None = None) -> None:

@@ -209,13 +209,14 @@ class ScoredScene:
         return self._episode(self.position(episode, agent or None))
 
     def _behaviour(self, name: str) -> SceneSubject:
-        """A value of the label that the scene compares by, or a policy."""
+        """A value of the label that the scene compares by, or a policy, as it is logged or as it is shown."""
         labels = [label for label in (self.by, "policy") if label and label in self.run.groupings]
         known = []
         for label in labels:
             sets = label_sets(self.run, label)
-            if name in sets.names:
-                return SceneSubject(readable(name), sets.names.index(name), sets)
+            for spellings in sets.names, [readable(it) for it in sets.names]:
+                if name in spellings:
+                    return SceneSubject(readable(name), spellings.index(name), sets)
             if self.run.where and (self.run.groupings[label] == name).any():
                 raise RewardError(f"the filter leaves no finished episode of {quoted(name)}.", code="missing-data")
             known += sets.names

@@ -20,6 +20,7 @@ from rewards.workspace.desk import Desk
 
 _VIEW_OF_PAGE: dict[str, View] = {"tune": "ranking", "breakdown": "parts", "replay": "replay", "audit": "findings"}
 _NO_SCENE = "a scene can't hold what this page shows, so nothing was added to the story."
+_DRAFT_STOPPED = "The draft is now your own, and has stopped following the reward. Present offers to update it."
 _ADVICE = {
     "hunt": " Once a hunt has ended, open the run that it made, and add its replay from here.",
     "train": " Once a training has ended, add its episodes from Tune or Replay.",
@@ -48,9 +49,11 @@ def add(desk: Desk, make_scene: Callable[[], Scene]) -> None:
         return
     run = desk.shown_run
     scene = filters.kept_in(scene, run)
+    was_draft = catalog.taking_scenes(desk) == catalog.DRAFT
     story = catalog.add_scene(desk, scene)
     kept = ", with the filter" if scene.where else ""
-    desk.tell(f"Added as scene {len(story.scenes)} of “{story.title}”{kept}. Caption and reorder scenes on Present.")
+    advice = _DRAFT_STOPPED if was_draft else "Caption and reorder scenes on Present."
+    desk.tell(f"Added as scene {len(story.scenes)} of “{story.title}”{kept}. {advice}")
     if run.where and not scene.where and not filters.leaves_out_episode(run, scene):
         cause = "which would not find the same episodes under the scene's own reward"
         desk.tell(

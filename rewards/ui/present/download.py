@@ -1,5 +1,7 @@
 """The report's download button."""
 
+from typing import Any
+
 import streamlit as st
 
 from rewards.analysis.comparing.request import CompareRequest
@@ -8,18 +10,19 @@ from rewards.core.run import storage
 from rewards.reports.offline import document, privacy
 from rewards.reports.offline.commands import RunSource, SpecDownload
 from rewards.reports.story.model import Story
-from rewards.ui import session
-from rewards.ui.present import hunted
+from rewards.ui import acting, session
+from rewards.ui.present import behind, hunted
 from rewards.views.text import file_name, markdown, sentence
 from rewards.workspace import compare_choice, library
 from rewards.workspace.desk import Desk
 
-_COMPARED = "report_compares"  # in the session: the run on which Compare's button last led here
+_TICKS = "report_ticks"  # in the session: the menu's checkboxes, by run and name
 
 
 def ask_with_comparison(desk: Desk) -> None:
     """From a callback: go to the open menu, with the comparison ticked."""
-    st.session_state.update({"wants_report": True, _COMPARED: desk.ref.ref})
+    st.session_state["wants_report"] = True
+    st.session_state.setdefault(_TICKS, {})[desk.ref.ref, "compare"] = True
     session.goto("present")
 
 
@@ -37,13 +40,14 @@ def menu(desk: Desk, story: Story) -> None:
         return
     with popover, st.container(width=340):
         st.caption("One file with this story, the reward as it is now and working sliders. It opens offline.")
+        behind.notice(desk, story, "report")
         if desk.shown_run.where:
             st.caption("It covers only the episodes that the filter leaves, and quotes the filter as it was typed.")
         if any(scene.where and scene.where != desk.shown_run.where for scene in story.scenes):
             st.caption("A scene with its own filter goes by that one, and quotes it as it was typed.")
         texts = False
         if privacy.has_texts(desk.run):
-            texts = st.checkbox("Include prompts and completion texts")
+            texts = _ticked(desk, "texts", "Include prompts and completion texts", default=False)
         compare = _comparison(desk)
         try:  # here, since the download itself runs apart from the page and can't show an error
             document.check(desk.shown_run, story, texts=texts)
@@ -54,7 +58,7 @@ def menu(desk: Desk, story: Story) -> None:
         setting = desk.setting
         source = source_of(desk)
         specs = setting.current.spec, setting.current.original, setting.baseline.spec
-        steps = _wants_step_data(document.step_data_in(run, *specs, story, texts=texts, compare=compare))
+        steps = _wants_step_data(desk, document.step_data_in(run, *specs, story, texts=texts, compare=compare))
         exploit_in = hunted.exploits_on(desk)
         st.download_button(
             "Download the report",
@@ -71,11 +75,20 @@ def menu(desk: Desk, story: Story) -> None:
             _offer_withheld(document.withheld_specs(run, desk.spec, story, source, compare))
 
 
-def _wants_step_data(sentence: str | None) -> bool:
+def _ticked(desk: Desk, name: str, label: str, *, default: bool, **style: Any) -> bool:
+    """A checkbox that is as it was left on this run when the menu opens again. No link carries it."""
+    ticks = st.session_state.setdefault(_TICKS, {})
+    key = desk.ref.ref, name
+    is_ticked = bool(ticks.get(key, default))
+    acting.field(st.checkbox, label, is_ticked, lambda on: ticks.update({key: on}), key=f"report_{name}", **style)
+    return is_ticked
+
+
+def _wants_step_data(desk: Desk, sentence: str | None) -> bool:
     """If the report would hold any, say what, and let the user leave it out."""
     if sentence is None:
         return True
-    is_ticked = st.checkbox("Include per-step data", True)
+    is_ticked = _ticked(desk, "steps", "Include per-step data", default=True)
     st.caption(markdown(sentence) if is_ticked else "The sliders that need it, such as thresholds, will be fixed.")
     return is_ticked
 
@@ -86,8 +99,8 @@ def _comparison(desk: Desk) -> CompareRequest | None:
     if request is None:
         return None
     label = f"Include the comparison of {len(request.specs)} rewards"
-    is_chosen = bool(desk.view_of(compare_choice.PAGE).get("reward")) or st.session_state.get(_COMPARED) == desk.ref.ref
-    return request if st.checkbox(label, is_chosen, help="As on the Compare page") else None
+    is_chosen = bool(desk.view_of(compare_choice.PAGE).get("reward"))
+    return request if _ticked(desk, "compare", label, default=is_chosen, help="As on the Compare page") else None
 
 
 def source_of(desk: Desk) -> RunSource:

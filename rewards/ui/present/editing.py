@@ -10,12 +10,13 @@ import streamlit as st
 
 from rewards.analysis.names import knob_labels
 from rewards.core.errors import RewardError
+from rewards.core.models.reward_models import ModelNotRun
 from rewards.core.run.run import Run
-from rewards.reports.story import catalog, changed_code, drafting, slides
+from rewards.reports.story import catalog, changed_code, drafting, filters, slides, updating
 from rewards.reports.story.model import MAX_CAPTION, MAX_FILTER, MAX_SLIDERS, MAX_TITLE, Scene, Story, View
 from rewards.ui import acting
 from rewards.ui.present.presenting import Showing
-from rewards.views.text import markdown
+from rewards.views.text import markdown, sentence
 
 VIEWS: dict[View, str] = {
     "ranking": "Who is paid most",
@@ -28,6 +29,7 @@ VIEWS: dict[View, str] = {
     "findings": "The audit's findings",
     "compare": "Rewards compared",
 }
+_REFUSED = "refused_scene_filter"  # in the session: what was typed and its fault, by story, scene and filter
 FIELDS = """
 A field in braces is filled in from the scores, and follows the sliders.
 
@@ -36,6 +38,7 @@ A field in braces is filled in from the scores, and follows the sliders.
 | `{winner}`, `{loser}` | the behaviour paid most, and least |
 | `{baseline winner}` | the behaviour that the baseline pays most |
 | `{return}`, `{outcome}`, `{baseline}` | the scene's mean return, outcome, and return at the baseline |
+| `{paid less}`, `{paid more}` | how many episodes lost pay against the baseline, and gained |
 | `{term NAME}`, `{bucket NAME}` | what one part paid |
 | `{top gain}`, `{top cost}` | the term that paid most, and cost most |
 | `{rank of X}`, `{return of X}`, … | the same for a policy, `winner`, `loser`, `best`, `worst` or `episode 12` |
@@ -60,11 +63,17 @@ def show(showing: Showing) -> None:
     style = {"options": list(knobs), "format_func": knobs.get, "max_selections": MAX_SLIDERS, "select_all": False}
     field(st.multiselect, "Sliders", list(dict.fromkeys(scene.sliders)), _set_field, showing, "sliders", **style)
     style = {"placeholder": "None of its own", "max_chars": MAX_FILTER}
-    field(st.text_input, "Scene filter", scene.where, _set_filter, showing, **style)
+    typed, fault = st.session_state.get(_REFUSED, {}).get((origin, scene.id, scene.where), (scene.where, ""))
+    field(st.text_input, "Scene filter", typed, _set_filter, showing, **style)
+    if fault:
+        st.error(sentence(fault))
     _history(showing)
     if catalog.view(showing.desk).get("slider"):
         acting.button("Start the scene with the sliders as they are now", _keep_sliders, showing, about=scene.id)
-    if changed_code.can_update(scene):
+    if updating.is_behind(scene, showing.desk.run, showing.desk.spec):
+        tip = "It stays labelled as an earlier version, and updates pass it over"
+        acting.button("Keep this scene as a “before”", _keep_as_before, showing, about=scene.id, help=tip)
+    elif changed_code.can_update(scene):
         tip = "In this scene, and in the others that were made with the same version of your functions"
         acting.button("Use the code as it stands", _update_code, showing, about=scene.id, help=tip)
 
@@ -167,6 +176,17 @@ def _set_field(showing: Showing, name: str, value: object) -> None:
 
 
 def _set_filter(showing: Showing, where: str) -> None:
+    """A faulty filter stays in its box, with its error below."""
+    run, scene = showing.desk.run, showing.scene
+    st.session_state.pop(_REFUSED, None)
+    try:
+        if where.strip():
+            filters.matching(where.strip(), run, scene.reward.on(run))
+    except ModelNotRun:
+        raise
+    except RewardError as error:
+        st.session_state[_REFUSED] = {(showing.origin, scene.id, scene.where): (where, str(error))}
+        return
     _change(showing, lambda scene: _reworded(showing.desk.run, scene, {"where": where.strip()}))
 
 
@@ -198,11 +218,19 @@ def _reworded(run: Run, scene: Scene, fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {key: getattr(new_draft, key) for key in untouched}
 
 
+def _keep_as_before(showing: Showing) -> None:
+    _change(showing, lambda scene: dict(updating.kept(scene)))
+
+
 def _update_code(showing: Showing) -> None:
     catalog.edit(showing.desk, showing.ref, lambda story: changed_code.updated(story, showing.scene))
 
 
 def _keep_sliders(showing: Showing) -> None:
-    moved = showing.moved
-    _change(showing, lambda scene: {"reward": scene.reward.model_copy(update={"set": scene.reward.set | moved})})
+    """The scene is then deliberately of another reward than the desk's, so it has no role."""
+
+    def fields(scene: Scene) -> dict[str, Any]:
+        return {"reward": scene.reward.model_copy(update={"set": scene.reward.set | showing.moved, "role": None})}
+
+    _change(showing, fields)
     catalog.view(showing.desk)["slider"] = []

@@ -10,7 +10,7 @@ import streamlit as st
 
 from rewards.core.errors import RewardError, located
 from rewards.io.options import number, pairs
-from rewards.reports.story import captions, catalog, cautions, saving, slides
+from rewards.reports.story import captions, catalog, saving, slides, updating
 from rewards.reports.story.model import MAX_BYTES, Scene, Story
 from rewards.reports.story.subjects import ScoredScene
 from rewards.ui import acting, components, session
@@ -122,8 +122,9 @@ def deck(showing: Showing) -> None:
     ids = [scene.id for scene in story.scenes]
     data: dict[str, Any] = {"story": showing.version, "index": index, "ids": ids, "run": desk.title}
     try:
-        data["scene"], bulk = slides.payload(desk.shown_run, story, index, showing.moved, faults=[])
-        data["scene"]["caution"] = cautions.of(desk.shown_run, showing.scene, hunted.exploits_on(desk))
+        run, marked = desk.shown_run, updating.with_columns_marked(story, desk.run, desk.spec)
+        slide, bulk = slides.payload(run, marked, index, showing.moved, faults=[])
+        data["scene"] = slide | updating.marks(run, showing.scene, desk.spec, slide["reward"], hunted.exploits_on(desk))
     except RewardError as error:  # the other scenes stay within reach
         data["fault"] = f"This can't be shown: {error}"
         bulk = {}

@@ -41,6 +41,11 @@ function fieldText(field, state) {
     const tau = alignment(state.returns, state.bulk.outcome);
     return tau === null ? "undefined" : fixed(tau, 2);
   }
+  if (show === "paid less" || show === "paid more") {
+    const { totals, before } = contenders(state, false);
+    const sign = show === "paid more" ? 1 : -1;
+    return whole(totals.filter((total, at) => sign * (total - before(at)) > TOLERANCE).length);
+  }
   const subject = subjectOf(field, state);
   if (show === "name") return subject.name;
   if (show === "outcome" || show === "baseline") return amount(subject[show]);
@@ -55,7 +60,9 @@ function fieldText(field, state) {
   const total = paid.reduce((sum, value, at) => sum + (counts(terms[at]) ? value : 0), 0);
   if (show !== "rank") return amount(total);
   const { totals } = contenders(state, field.grouped);
-  return `${whole(1 + totals.filter((it) => it > total + TOLERANCE).length)} of ${whole(totals.length)}`;
+  const tied = totals.filter((it) => Math.abs(it - total) <= TOLERANCE).length;
+  const tie = tied > 1 ? ` (a tie of ${whole(tied)})` : "";
+  return `${whole(1 + totals.filter((it) => it > total + TOLERANCE).length)} of ${whole(totals.length)}${tie}`;
 }
 
 export class Caption {
