@@ -4181,6 +4181,11 @@ function fieldText(field, state) {
     const tau = alignment(state.returns, state.bulk.outcome);
     return tau === null ? "undefined" : fixed(tau, 2);
   }
+  if (show === "paid less" || show === "paid more") {
+    const { totals: totals2, before } = contenders(state, false);
+    const sign = show === "paid more" ? 1 : -1;
+    return whole(totals2.filter((total3, at) => sign * (total3 - before(at)) > TOLERANCE).length);
+  }
   const subject = subjectOf(field, state);
   if (show === "name") return subject.name;
   if (show === "outcome" || show === "baseline") return amount(subject[show]);
@@ -4195,7 +4200,9 @@ function fieldText(field, state) {
   const total2 = paid.reduce((sum, value, at) => sum + (counts(terms[at]) ? value : 0), 0);
   if (show !== "rank") return amount(total2);
   const { totals } = contenders(state, field.grouped);
-  return `${whole(1 + totals.filter((it) => it > total2 + TOLERANCE).length)} of ${whole(totals.length)}`;
+  const tied = totals.filter((it) => Math.abs(it - total2) <= TOLERANCE).length;
+  const tie = tied > 1 ? ` (a tie of ${whole(tied)})` : "";
+  return `${whole(1 + totals.filter((it) => it > total2 + TOLERANCE).length)} of ${whole(totals.length)}${tie}`;
 }
 var Caption = class {
   constructor(tag, name) {
