@@ -1,10 +1,12 @@
 """Present knows what the workspace's hunts have found."""
 
+from functools import partial
+
 from rewards.core.files import HOME_VARIABLE
 from rewards.hunting.result import Effort, FoundBehaviour, HuntSummary
+from rewards.ui.hunt import exploits
 from rewards.ui.hunt.hunted_reward import HuntedReward
 from rewards.ui.hunt.jobs import HUNT, HuntDetails, StoredHunt
-from rewards.ui.present import hunted
 from rewards.workspace import jobs
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
@@ -29,7 +31,7 @@ def test_an_exploit_is_held_only_against_the_reward_and_the_run_that_were_hunted
     details = HuntDetails(env="trading", seed=0, kept=kept)
     jobs.start(desk.folder, HUNT, "trading", lambda _: None, most_running=9, details=details).wait(60)
 
-    exploit_in = hunted.exploits_on(desk)
+    exploit_in = partial(exploits.sentence_on, desk)
     assert exploit_in(desk.spec) == "Hunt found an exploit, “Farmer 1”: it trims all day."
     assert exploit_in(desk.spec.set({"trim": 0.2})) is None
-    assert hunted.exploits_on(Desk(RunRef("grid"))) is None
+    assert exploits.sentence_on(Desk(RunRef("grid")), desk.spec) is None

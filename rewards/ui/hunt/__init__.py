@@ -1,1 +1,1 @@
-"""The Hunt page."""
+"""The Hunt page, and what other pages say of its hunts."""

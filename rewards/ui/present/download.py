@@ -1,5 +1,6 @@
 """The report's download button."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,7 +12,8 @@ from rewards.reports.offline import document, privacy
 from rewards.reports.offline.commands import RunSource, SpecDownload
 from rewards.reports.story.model import Story
 from rewards.ui import acting, session
-from rewards.ui.present import behind, hunted
+from rewards.ui.hunt import exploits
+from rewards.ui.present import behind
 from rewards.views.text import file_name, markdown, sentence
 from rewards.workspace import compare_choice, library
 from rewards.workspace.desk import Desk
@@ -59,7 +61,7 @@ def menu(desk: Desk, story: Story) -> None:
         source = source_of(desk)
         specs = setting.current.spec, setting.current.original, setting.baseline.spec
         steps = _wants_step_data(desk, document.step_data_in(run, *specs, story, texts=texts, compare=compare))
-        exploit_in = hunted.exploits_on(desk)
+        exploit_in = partial(exploits.sentence_on, desk)
         st.download_button(
             "Download the report",
             lambda: document.html(

@@ -14,7 +14,7 @@ from rewards.reports.story import captions, catalog, saving, slides, updating
 from rewards.reports.story.model import MAX_BYTES, Scene, Story
 from rewards.reports.story.subjects import ScoredScene
 from rewards.ui import acting, components, session
-from rewards.ui.present import hunted
+from rewards.ui.hunt import exploits
 from rewards.ui.toolbar import toolbar
 from rewards.views.text import file_name, markdown
 from rewards.workspace.desk import Desk
@@ -124,7 +124,9 @@ def deck(showing: Showing) -> None:
     try:
         run, marked = desk.shown_run, updating.with_columns_marked(story, desk.run, desk.spec)
         slide, bulk = slides.payload(run, marked, index, showing.moved, faults=[])
-        data["scene"] = slide | updating.marks(run, showing.scene, desk.spec, slide["reward"], hunted.exploits_on(desk))
+        data["scene"] = slide | updating.marks(
+            run, showing.scene, desk.spec, slide["reward"], partial(exploits.sentence_on, desk)
+        )
     except RewardError as error:  # the other scenes stay within reach
         data["fault"] = f"This can't be shown: {error}"
         bulk = {}
