@@ -130,9 +130,9 @@ export class Slide {
       returns,
     };
     // A caption's length changes with its numbers. Its box doesn't while a slider under it is held.
-    if (!store.held) this.telling.style.cssText = "";
-    else if (!this.telling.style.height)
-      this.telling.style.cssText = `height:${this.telling.offsetHeight}px;overflow:visible`;
+    if (!store.held) this.telling.style.height = "";
+    else this.telling.style.height ||= `${this.telling.offsetHeight}px`;
+    this.telling.classList.toggle("fixed-height", Boolean(store.held));
     const outdated = data.panel.offline && store.moved.length; // Python lists the changes
     this.listing.style.visibility = outdated ? "hidden" : "";
     for (const part of [this.title, this.caption, this.bars, ...this.knobs]) part?.draw(state);
