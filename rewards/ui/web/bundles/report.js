@@ -5798,9 +5798,9 @@ var Slide = class {
       coefficients,
       returns
     };
-    if (!store.held) this.telling.style.cssText = "";
-    else if (!this.telling.style.height)
-      this.telling.style.cssText = `height:${this.telling.offsetHeight}px;overflow:visible`;
+    if (!store.held) this.telling.style.height = "";
+    else this.telling.style.height ||= `${this.telling.offsetHeight}px`;
+    this.telling.classList.toggle("fixed-height", Boolean(store.held));
     const outdated = data.panel.offline && store.moved.length;
     this.listing.style.visibility = outdated ? "hidden" : "";
     for (const part of [this.title, this.caption, this.bars, ...this.knobs]) part?.draw(state);
