@@ -11,6 +11,8 @@ import rewards
 from rewards.reports.offline import document, summary
 from rewards.reports.story import captions, catalog, comparing, drafting, findings, updating
 from rewards.reports.story.model import Reward, Scene, Story
+from rewards.ui.present import editing
+from rewards.ui.present.presenting import Showing
 from rewards.workspace.compare_choice import choice_on
 from rewards.workspace.desk import Desk
 from rewards.workspace.library import RunRef
@@ -158,3 +160,20 @@ def test_ties_are_told_and_a_policy_goes_by_its_shown_name():
     tiles = summary.tiles(run, run.spec, None, story, findings.of(run, run.spec))
     assert tiles[1].remark == "earns 2.00 on average, in a tie of 2"
     assert "is Outcome" not in story.to_toml() + str(tiles)
+
+
+@pytest.mark.parametrize("is_pinned", [False, True])
+def test_a_drafted_scene_that_is_given_a_baseline_field_shows_the_baseline(serve, is_pinned):
+    """The mean pace is 3 and the mean effort 7, so a pace of weight 2, 3 and 5 gives −1, 2 and 8."""
+    desk = serve(CODE)
+    desk.edit(desk.spec.set({"pace": 3}))
+    editing._retitle(Showing.on(desk), "Mine")
+    if is_pinned:  # the story's own "What changed" is then all that knows of a baseline
+        desk.pin()
+    editing._set_field(Showing.on(desk), "caption", "{baseline} to {return}")
+    scene = shown(desk).scenes[0]
+    assert filled(desk.run, scene, scene.caption) == "−1.00 to 2.00"
+
+    desk.edit(desk.spec.set({"pace": 5}))
+    scene = updating.updated(shown(desk), desk.run, desk.spec, "now").scenes[0]
+    assert filled(desk.run, scene, scene.caption) == "−1.00 to 8.00"

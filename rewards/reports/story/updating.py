@@ -107,6 +107,19 @@ def updated(story: Story, run: Run, now: Spec, name: str) -> Story:
     return story.with_scenes(scenes)
 
 
+def with_baseline(scene: Scene, story: Story, run: Run, in_use: Spec) -> Scene:
+    """`scene` with a baseline, if it was made with the reward in use, and has come to speak of one that it lacks.
+
+    That is the one `in_use` on the desk, or if that is the scene's own reward, that of the story's changes.
+    """
+    if scene.baseline or scene.rewards or not scene.reward.role or not changed_code.shows_baseline(scene):
+        return scene
+    if _differs(scene.reward, run, in_use):
+        return scene.model_copy(update={"baseline": Reward.of(in_use, run)})
+    told = (it.baseline for it in story.scenes if it.view == "changes" and it.reward.role)
+    return scene.model_copy(update={"baseline": next(filter(None, told), None)})
+
+
 def _under(scene: Scene, reward: Reward, run: Run, name: str) -> Scene:
     if column := _column(scene):
         new = _with_column(scene, column, name, reward)

@@ -163,9 +163,11 @@ def _change(showing: Showing, fields_for: Callable[[Scene], dict[str, Any]]) -> 
         scenes: list[Any] = list(story.scenes)
         fields = fields_for(scenes[index])
         scenes[index] = {**dict(scenes[index]), **fields}
+        desk, edited = showing.desk, story.with_scenes(scenes)
+        scenes[index] = updating.with_baseline(edited.scenes[index], edited, desk.run, desk.setting.baseline.spec)
         result = story.with_scenes(scenes)
         if not fields.keys() <= {"title", "caption"}:
-            slides.payload(showing.desk.run, result, index, faults=[])
+            slides.payload(desk.run, result, index, faults=[])
         return result
 
     catalog.edit(showing.desk, showing.ref, changed)
