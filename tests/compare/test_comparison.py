@@ -156,7 +156,9 @@ def test_under_a_filter_a_match_is_still_set_against_its_whole_group():
     """The two cheats of group 0 keep their order, and both fall below the third. Group 1 has no match."""
     run = episodes(group=[0, 0, 0, 1, 1], x=[3, 2, 1, 1, 2], y=[-1, -2, 1, 1, 2])
     cheats = NarrowedRun(run, np.array([True, True, False, False, False]), "cheats")
-    (pair,) = compare(cheats, [spec_of(x=1), spec_of(y=1)]).pairs
+    found = compare(cheats, [spec_of(x=1), spec_of(y=1)])
+    (pair,) = found.pairs
+    assert "filtered-ranks" in codes(found)
     assert (pair.tau, pair.tau_within_groups) == pytest.approx((1, (1 - 2) / 3))
 
 

@@ -174,6 +174,11 @@ class Comparison:
     def _repr_html_(self) -> str:
         return as_html("of_comparison", self)
 
+    @property
+    def is_filtered(self) -> bool:
+        """Whether a search has narrowed the run."""
+        return next(iter(self._scored.values())).run.where is not None
+
     @cached_property
     def differences(self) -> list[Difference]:
         """What is not the same in all the specs."""

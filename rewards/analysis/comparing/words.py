@@ -95,6 +95,9 @@ def _ranking_notes(comparison: Comparison) -> list[Note]:
             lost = sorted(set(run.groupings[comparison.by][run.picked].unique()) - set(comparison.sets.names))
             text += f" That leaves none of {joined([f'“{name}”' for name in lost])}." if lost else ""
         found.append(Note("cut-off", text))
+    if comparison.is_filtered:
+        text = "Ranks are among the filter's matches, so a change that moves them all alike shows only in returns."
+        found.append(Note("filtered-ranks", text))
     if len(comparison.agreed_on) < len(comparison.ranked):
         text = f"The agreement of two rewards is that on a sample of {counted(len(comparison.agreed_on), row)}."
         found.append(Note("sampled-agreement", text))

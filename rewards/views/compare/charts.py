@@ -102,6 +102,8 @@ def matrices(comparison: Comparison) -> dict[str, list[list[MatrixCell]]]:
         within[second - 1].append(MatrixCell(letters, pair.tau_within_groups, ""))
     if all(pair.tau_within_groups is None for pair in comparison.pairs):
         return {"": overall}
+    if comparison.is_filtered:
+        return {"Among the matches": overall, "Within their whole groups, as training sees it": within}
     return {"Across the run": overall, "Within groups, as training sees it": within}
 
 
