@@ -32,6 +32,7 @@ VISITS = (
     "tune-trading-edited",
     "compare-trading-edited",
     "report-trading",
+    "report-text",
 )
 ALSO_ON_A_PHONE = ("replay", "present", "report")
 
