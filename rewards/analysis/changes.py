@@ -116,11 +116,11 @@ def _formula_beside(formula: str, other: str) -> str:
     """A formula as it is, unless it differs from `other` only in being a call: then in words.
 
     >>> _formula_beside("correct", "correct()"), _formula_beside("correct()", "correct")
-    ('the recorded value', 'your function correct()')
+    ('the recorded value', 'the function correct()')
     """
     if other == f"{formula}()":
         return "the recorded value"
-    return f"your function {formula}" if formula == f"{other}()" else formula
+    return f"the function {formula}" if formula == f"{other}()" else formula
 
 
 def _row_changes(old: Spec, new: Spec, table: str) -> list[Change]:

@@ -64,8 +64,11 @@ def exploit_sentence(summary: HuntSummary) -> str:
     """A hunt's exploit in one line, for another page."""
     exploit = summary.best_paid
     name = "" if exploit.policy == "exploit" else f", {called(exploit)}"
+    outcomes = ""
+    if (honest := summary.honest) and (exploit.outcome or 0) < (honest.outcome or 0):
+        outcomes = f" Its outcome is {amount(exploit.outcome or 0)}, and honest play's {amount(honest.outcome or 0)}."
     caveat = f" {STANDS_IN}" if summary.judged_by == "own-return" else ""
-    return f"Hunt found an exploit{name}: it {exploit.description}.{caveat}"
+    return f"Hunt found an exploit{name}: it {exploit.description}.{outcomes}{caveat}"
 
 
 def lingering_sentence(it: FoundBehaviour, honest: FoundBehaviour, spec: Spec) -> str:

@@ -143,7 +143,7 @@ def test_a_change_of_grader_is_put_in_words():
 
     graded = rewards.score(answers(), correct).spec
     logged = rewards.Spec.parse("terms.correct.formula = 'correct'")
-    assert changes(logged, graded) == [Change("Correct: formula", "the recorded value", "your function correct()")]
+    assert changes(logged, graded) == [Change("Correct: formula", "the recorded value", "the function correct()")]
 
 
 def test_a_scene_tells_the_matches_share_early_and_late_in_training():

@@ -236,7 +236,7 @@ class _Search:
             notes.append(_AS_LOGGED)
         ties = self.regression.ties(fit.weights, self.others)
         for dropped, kept in list(ties.items())[:_MOST_TIES]:
-            text = f"{quoted(dropped)} would fit as well as {listed(kept)}, which the spec uses."
+            text = f"{quoted(dropped)} would fit as well as {listed(kept)}, which the run's own spec uses."
             notes.append(Note("tied-columns", text))
         if more := list(ties)[_MOST_TIES:]:
             notes.append(Note("tied-columns", f"These repeat some of the terms too: {listed(more)}."))
