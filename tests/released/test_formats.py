@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from rewards import Spec, load, score
+from rewards.reports.story import captions, drafting
 from rewards.reports.story.model import Story
 
 FILES = Path(__file__).parent / "files"
@@ -72,3 +73,12 @@ def test_story_2_with_a_comparison(cli, tmp_path):
     assert scene.rewards["Free"].set == {"speeding": 0}
     code, _, err = cli("report", FILES / "run-1", "--story", file, "-o", tmp_path / "report.html")
     assert code == 0, err
+
+
+def test_story_2_with_filters_and_versions():
+    """With no cost of speed, episode b has only its −0.125 and the unexplained 1."""
+    filtered, of_code = Story.load(FILES / "story-2-versions.toml").scenes
+    assert (filtered.where, filtered.reward.role, of_code.reward.role) == ("reckless", "current", "before")
+    assert (of_code.reward.functions, of_code.reward.as_logged) == ({"pace": "0123456789ab"}, True)
+    scored = drafting.score_scene(load(FILES / "run-1"), filtered)
+    assert captions.plain(captions.fill(filtered.caption, scored)) == "1 was paid −0.125, and now 0.875."
