@@ -9,7 +9,7 @@ import pytest
 
 import rewards
 from rewards.reports.offline import document, summary
-from rewards.reports.story import captions, catalog, comparing, drafting, findings, updating
+from rewards.reports.story import captions, catalog, cautions, comparing, drafting, findings, updating
 from rewards.reports.story.model import Reward, Scene, Story
 from rewards.ui.present import editing
 from rewards.ui.present.presenting import Showing
@@ -177,3 +177,23 @@ def test_a_drafted_scene_that_is_given_a_baseline_field_shows_the_baseline(serve
     desk.edit(desk.spec.set({"pace": 5}))
     scene = updating.updated(shown(desk), desk.run, desk.spec, "now").scenes[0]
     assert filled(desk.run, scene, scene.caption) == "−1.00 to 8.00"
+
+
+@pytest.mark.parametrize(
+    ("words", "episode", "title", "is_warned"),
+    [
+        ({}, "1", "The best-paid episode", False),
+        ({"caption": "Watch it swerve."}, "0", "One episode, up close", False),
+        ({"title": "The best-paid episode swerves"}, "0", "The best-paid episode swerves", True),
+    ],
+)
+def test_no_title_goes_on_calling_an_episode_the_best_paid(serve, words, episode, title, is_warned):
+    """The episodes earn 3 and −5. With effort at a weight of 2, they earn 8 + 10 and 4 + 18."""
+    desk = serve(CODE)
+    story = drafting.draft(desk.run, desk.spec, desk.spec)
+    best = next(scene for scene in story.scenes if scene.title == "The best-paid episode")
+    assert (best.episode, cautions.of(desk.run, best)) == ("0", "")
+    story = story.with_scenes([best.model_copy(update=words)])
+    (scene,) = updating.updated(story, desk.run, desk.spec.set({"effort": 2}), "now").scenes
+    assert (scene.episode, scene.title) == (episode, title)
+    assert ("another episode is the best paid" in cautions.of(desk.run, scene)) == is_warned

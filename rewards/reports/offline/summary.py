@@ -77,6 +77,8 @@ def tiles(run: Run, spec: Spec, earlier: EarlierReward | None, story: Story, aud
         remark = f"{perfection(most)}. {drafting.outcome_is(goal)}".removesuffix(". ")
         if same := return_as_outcome(scored.scores):
             remark = f"No test of the reward: the outcome is just {same}"
+        elif earlier and earlier.spec.model.outcome == spec.model.outcome:
+            remark = f"It was {{baseline alignment}}. {remark}"
         shown.append(tile("Alignment", "{alignment}", remark))
     elif scored.focus.terms(scored.scores).max() <= TOLERANCE:
         shown.append(tile("Largest cost", "{top cost}", "No part is a gain on average"))

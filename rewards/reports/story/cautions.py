@@ -26,8 +26,10 @@ _BELOW_THE_WINNER = "worse behaviour is paid more further down the ranking, thou
 
 
 def of(run: Run, scene: Scene, exploit_in: ExploitIn | None = None) -> str:
-    """The scene's warning, of changed code and of its winner; empty if it needs none."""
-    return " ".join(filter(None, [changed_code.caution(scene, run), _of_winner(run, scene, exploit_in)]))
+    """The scene's warning, of changed code, of its title and of its winner; empty if it needs none."""
+    pick = drafting.false_pick(run, scene)
+    of_title = f"Under this scene's reward, another episode is the {pick} paid." if pick else ""
+    return " ".join(filter(None, [changed_code.caution(scene, run), of_title, _of_winner(run, scene, exploit_in)]))
 
 
 def _of_winner(run: Run, scene: Scene, exploit_in: ExploitIn | None) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from rewards.analysis.circular_outcome import return_as_outcome
 from rewards.analysis.names import signal_label
+from rewards.analysis.ranking import NEARLY_PERFECT, alignment_ceiling
 from rewards.core.errors import counted, quoted
 from rewards.core.run.run import Run
 from rewards.core.spec.schema import ADJUSTMENT, UNEXPLAINED
@@ -26,6 +27,7 @@ _EXTRA_PARTS = {
     UNEXPLAINED: " “Unexplained” is logged reward that none of them accounts for.",
 }
 _EXTREMES = {"best": "The best-paid episode", "worst": "The worst-paid episode"}
+_OF_ONE_EPISODE = "One episode, up close"
 WINNERS = "Paid most before: {baseline winner}\nPaid most now: {winner}"
 _LARGEST_PARTS = "\n\nLargest gain: {top gain}\nLargest cost: {top cost}"
 
@@ -84,7 +86,7 @@ def worded(run: Run, scene: Scene) -> Scene:
 def picked_again(run: Run, old: Scene, new: Scene) -> Scene:
     """`new`, which is `old` under another reward. A drafted best or worst episode is picked again under that.
 
-    One whose words the user has touched stays, since they may be about it.
+    One whose words the user has touched stays, since they may be about it, and loses a drafted title that is now false.
     """
     for pick, title in _EXTREMES.items():
         if old.episode is not None and old.title.startswith(title):
@@ -93,7 +95,19 @@ def picked_again(run: Run, old: Scene, new: Scene) -> Scene:
             fresh = _extreme_episode(scored, pick, title + _matching(scored.run))
             if (fresh.title, fresh.caption) == (old.title, old.caption):
                 return new.model_copy(update={"episode": fresh.episode, "agent": fresh.agent})
+            if fresh.title == old.title and false_pick(run, new):
+                return new.model_copy(update={"title": _OF_ONE_EPISODE})
     return new
+
+
+def false_pick(run: Run, scene: Scene) -> str | None:
+    """ "best" or "worst", if the scene's title says so of its episode, and under its reward another one is."""
+    for pick, title in _EXTREMES.items():
+        if scene.episode is not None and scene.title.startswith(title):
+            scored = score_scene(run, scene)
+            paid = [scored.subject(which).total(scored.scores) for which in (None, pick)]
+            return None if np.isclose(*paid) else pick
+    return None
 
 
 def _has_several(run: Run) -> bool:
@@ -158,7 +172,7 @@ def _words(scored: ScoredScene) -> Words:
             return (
                 "Does the reward track the goal?",
                 f"{outcome_is(goal)}Each mark is one episode, and a good reward lines them up from bottom left to "
-                "top right.\n\nAlignment is {alignment}, where 1 is perfect and 0 is chance.",
+                f"top right.\n\nAlignment is {{alignment}}, where {_scale(scored)}.",
             )
         case "goal":
             return "How are rewards spread?", "Episodes earn from {return of worst} to {return of best}."
@@ -189,6 +203,14 @@ def _words(scored: ScoredScene) -> Words:
             )
     recorded = "logged curves" if run.lines else "recorded episodes"
     return "What is wrong with this reward?", f"Automatic checks look for known faults in the {recorded}."
+
+
+def _scale(scored: ScoredScene) -> str:
+    """How to read an alignment."""
+    outcome = np.asarray(scored.scores.outcome, float)[scored.run.ranked]
+    if (alignment_ceiling(np.arange(len(outcome)), outcome) or 1) >= NEARLY_PERFECT:
+        return "1 is perfect and 0 is chance"
+    return "0 is chance. Many episodes share an outcome, so even a perfect reward stays below 1"
 
 
 def outcome_is(goal: str) -> str:
@@ -227,7 +249,7 @@ def _episode_words(scored: ScoredScene, goal: str | None) -> Words:
     caption += _LARGEST_PARTS
     if goal:
         caption += f"\n{goal}: {{outcome}}"
-    return "One episode, up close", caption
+    return _OF_ONE_EPISODE, caption
 
 
 def _reward_words(scored: ScoredScene) -> Words:
