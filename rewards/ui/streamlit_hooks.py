@@ -142,7 +142,7 @@ HOOKS = (
     Hook(
         "z-index: 999991",
         what="One more than that of the navigation bar.",
-        why='"Add to story" stands in that bar, which takes no widgets.',
+        why='"Add to story", or on a phone the filter, stands in that bar, which takes no widgets.',
         used_in=(_PAGE_CSS,),
     ),
     Hook(
@@ -221,6 +221,18 @@ HOOKS = (
         "stProgress",
         what="The test id of a progress bar.",
         why="It tells whether the bottom bar is in use.",
+        used_in=(_PAGE_CSS,),
+    ),
+    Hook(
+        "stAlert",
+        what="The test id of an error's box.",
+        why="The form that edits a story scrolls to a caption's error.",
+        used_in=(_PAGE_CSS,),
+    ),
+    Hook(
+        "stSpace",
+        what="The class of what `st.space` draws.",
+        why="On a phone, Present's controls do without it.",
         used_in=(_PAGE_CSS,),
     ),
     # Only for the benchmarks and scripts

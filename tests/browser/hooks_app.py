@@ -67,6 +67,8 @@ def page():
         st.text(f"page: {is_drawing_a_page()}, thread: {pool.submit(is_drawing_a_page).result()}")
     st.text(f"collections: {sum('streamlit' in caller for caller in forced_collections())}")
     st.metric("Runs", st.session_state["runs"])
+    st.error("An error")
+    st.container(horizontal=True, key="spaced").space("stretch")
     st.slider("Slider", 0, 100, 0, key="slider")
     if "charts" in st.query_params:  # its script is slow to load
         st.plotly_chart(go.Figure(go.Bar(y=[1])))

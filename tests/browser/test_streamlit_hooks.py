@@ -262,6 +262,8 @@ LOOKS |= {
     "stDialog": finds("[data-testid=stDialog] button", "In a dialog"),
     "stTopNavLink": finds("a[data-testid=stTopNavLink]", "Other"),
     "stTopNavLinkContainer": finds("[data-testid=stTopNavLinkContainer]:has([label=Other])", "Other"),
+    "stAlert": finds("[data-testid=stAlert]", "An error"),
+    "stSpace": finds(".st-key-spaced > :has(> .stSpace)"),
     "stMetric": finds("[data-testid=stMetric]", "Runs"),
 }
 
