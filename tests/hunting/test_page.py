@@ -194,7 +194,8 @@ def test_hunted_episodes_leave_the_distance_from_the_log_as_it_was(desk):
     desk.open(RunRef(hunted(desk).ref))
     after = match_under(desk.scores())
     assert desk.run.layout.count > 1
-    assert (after.headline, after.sentence) == (before.headline, before.sentence)
+    assert after.headline == before.headline
+    assert after.sentence == before.sentence.removesuffix(".") + ", over the 1 episode that no hunt added."
 
 
 def test_a_sound_grader_is_shown_with_a_non_answer_and_counts_its_kinds_once(write):

@@ -112,13 +112,13 @@ def test_a_shipped_scene_and_a_kept_one_are_left_alone(serve):
     assert catalog.update(desk, catalog.chosen(desk)).scenes[:-1] == story.scenes[:-1]
     kept = updating.kept(story.scenes[-1])
     assert not updating.is_behind(kept, desk.run, desk.spec)
-    assert updating.marks(desk.run, kept, desk.spec, "Trading", None)["reward"] == "Trading (earlier version)"
+    assert updating.marks(desk.run, kept, (desk.spec,) * 3, "Trading", None)["reward"] == "Trading (earlier version)"
 
 
 def test_another_reward_never_has_the_label_of_the_current_one():
     run = driving()
     scene, now = Scene(view="parts", reward=Reward(set={"speeding": -2})), run.spec.set({"speeding": -3})
-    marks = updating.marks(run, scene, now, "Driving, adjusted", None)
+    marks = updating.marks(run, scene, (now,) * 3, "Driving, adjusted", None)
     assert marks == {"reward": "Driving, adjusted (another version)", "caution": ""}
 
 
@@ -197,3 +197,17 @@ def test_no_title_goes_on_calling_an_episode_the_best_paid(serve, words, episode
     (scene,) = updating.updated(story, desk.run, desk.spec.set({"effort": 2}), "now").scenes
     assert (scene.episode, scene.title) == (episode, title)
     assert ("another episode is the best paid" in cautions.of(desk.run, scene)) == is_warned
+
+
+def test_after_a_pin_a_report_says_which_scenes_have_the_earlier_baseline(serve):
+    def is_marked():
+        return {"was −1.00" in scene: "an earlier baseline" in scene for scene in scenes_in(report(desk))}
+
+    desk = serve(CODE)
+    desk.edit(desk.spec.set({"pace": 3}))
+    editing._retitle(Showing.on(desk), "Mine")
+    assert is_marked() == {False: False, True: False}
+    desk.pin()
+    desk.edit(desk.spec.set({"pace": 5}))
+    catalog.update(desk, catalog.chosen(desk))
+    assert is_marked() == {False: False, True: True}

@@ -105,7 +105,9 @@ def html(
     mixer["command"] = command.as_data()
     for part, scene in zip(scenes, story.scenes, strict=True):
         part["commands"] = _scene_commands(writer, scene)
-        part["data"] |= updating.marks(with_texts, scene, spec, part["data"]["reward"], exploit_in)
+        part["data"] |= updating.marks(
+            with_texts, scene, (spec, original, baseline), part["data"]["reward"], exploit_in
+        )
     changed = {it.heading: changes(story.labelled(it.spec), labelled, run) for it in earlier}
     if hides_constants:
         changed = {heading: constants.blanked_changes(found) for heading, found in changed.items()}

@@ -78,7 +78,7 @@ def tiles(run: Run, spec: Spec, earlier: EarlierReward | None, story: Story, aud
         if same := return_as_outcome(scored.scores):
             remark = f"No test of the reward: the outcome is just {same}"
         elif earlier and earlier.spec.model.outcome == spec.model.outcome:
-            remark = f"It was {{baseline alignment}}. {remark}"
+            remark = f"It was {{baseline alignment}} before. {remark}"
         shown.append(tile("Alignment", "{alignment}", remark))
     elif scored.focus.terms(scored.scores).max() <= TOLERANCE:
         shown.append(tile("Largest cost", "{top cost}", "No part is a gain on average"))

@@ -105,8 +105,8 @@ def false_pick(run: Run, scene: Scene) -> str | None:
     for pick, title in _EXTREMES.items():
         if scene.episode is not None and scene.title.startswith(title):
             scored = score_scene(run, scene)
-            paid = [scored.subject(which).total(scored.scores) for which in (None, pick)]
-            return None if np.isclose(*paid) else pick
+            paid, extreme = (scored.subject(which).total(scored.scores) for which in (None, pick))
+            return None if np.isclose(paid, extreme) else pick
     return None
 
 

@@ -11,10 +11,14 @@ from rewards.core.errors import RewardError, counted, listed
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.reports.story import cautions, changed_code, drafting, slides
+from rewards.reports.story.earlier import earlier_rewards
 from rewards.reports.story.model import Reward, Role, Scene, Story
 
 _EARLIER = "earlier version"
 _CAUTION = "This scene shows an earlier version of the reward, so its numbers may differ from the current one's."
+_OTHER_BASELINE = (
+    "This scene's “before” is an earlier baseline, so its figures differ from those against the current one."
+)
 
 
 def tracked(scene: Scene, run: Run, now: Spec, name: str) -> Scene:
@@ -84,14 +88,24 @@ def with_columns_marked(story: Story, run: Run, now: Spec) -> Story:
     return story.with_scenes([marked(scene) for scene in story.scenes])
 
 
-def marks(run: Run, scene: Scene, now: Spec, label: str, exploit_in: cautions.ExploitIn | None) -> dict[str, str]:
-    """A slide's "caution", and its "reward": the `label` that it has by itself, told apart from that of `now`."""
+def marks(
+    run: Run, scene: Scene, specs: tuple[Spec, Spec, Spec], label: str, exploit_in: cautions.ExploitIn | None
+) -> dict[str, str]:
+    """A slide's "caution", and its "reward": the `label` that it has by itself, told apart from that of `now`.
+
+    `specs` are `now`, that reward as it was opened, and the baseline in use.
+    """
+    now = specs[0]
     if not scene.rewards and _differs(scene.reward, run, now):
         if scene.reward.role:
             label += f" ({_EARLIER})"
         elif label == slides.reward_label(Reward.of(now, run), now):
             label += " (another version)"
-    warnings = [_CAUTION if is_behind(scene, run, now) else "", cautions.of(run, scene, exploit_in)]
+    warnings = [
+        _CAUTION if is_behind(scene, run, now) else "",
+        _OTHER_BASELINE if _has_another_baseline(scene, run, *specs) else "",
+        cautions.of(run, scene, exploit_in),
+    ]
     return {"reward": label, "caution": " ".join(filter(None, warnings))}
 
 
@@ -118,6 +132,15 @@ def with_baseline(scene: Scene, story: Story, run: Run, in_use: Spec) -> Scene:
         return scene.model_copy(update={"baseline": Reward.of(in_use, run)})
     told = (it.baseline for it in story.scenes if it.view == "changes" and it.reward.role)
     return scene.model_copy(update={"baseline": next(filter(None, told), None)})
+
+
+def _has_another_baseline(scene: Scene, run: Run, now: Spec, original: Spec, baseline: Spec) -> bool:
+    """Whether a scene of the reward in use has a "before" that is none of those which changes are now shown from."""
+    if scene.rewards or not scene.reward.role or not scene.baseline or not _differs(scene.baseline, run, baseline):
+        return False
+    if not (changed_code.shows_baseline(scene) or scene.view == "ranking"):  # a ranking draws it too
+        return False
+    return all(_differs(scene.baseline, run, it.spec) for it in earlier_rewards(run, now, original, baseline))
 
 
 def _under(scene: Scene, reward: Reward, run: Run, name: str) -> Scene:

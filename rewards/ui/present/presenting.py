@@ -124,8 +124,9 @@ def deck(showing: Showing) -> None:
     try:
         run, marked = desk.shown_run, updating.with_columns_marked(story, desk.run, desk.spec)
         slide, bulk = slides.payload(run, marked, index, showing.moved, faults=[])
+        specs = desk.spec, desk.original, desk.setting.baseline.spec
         data["scene"] = slide | updating.marks(
-            run, showing.scene, desk.spec, slide["reward"], partial(exploits.sentence_on, desk)
+            run, showing.scene, specs, slide["reward"], partial(exploits.sentence_on, desk)
         )
     except RewardError as error:  # the other scenes stay within reach
         data["fault"] = f"This can't be shown: {error}"
