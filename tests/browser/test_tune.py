@@ -251,7 +251,7 @@ def test_a_first_visit_says_what_to_try_and_every_policy_can_be_seen(app, write)
         if not app.page.get_by_role("button", name="Show more").count():
             break
         app.page.get_by_role("button", name="Show more").click()
-    assert seen == {str(number) for number in range(30)}
+    assert seen == {f"end {number}" for number in range(30)}
 
 
 def test_tune_names_a_tie_and_an_outcome_that_is_only_the_return(app, write):
