@@ -162,13 +162,14 @@ def test_ties_are_told_and_a_policy_goes_by_its_shown_name():
     assert "is Outcome" not in story.to_toml() + str(tiles)
 
 
-@pytest.mark.parametrize("is_pinned", [False, True])
-def test_a_drafted_scene_that_is_given_a_baseline_field_shows_the_baseline(serve, is_pinned):
+@pytest.mark.parametrize("pinned_pace", [None, 3, 4])
+def test_a_drafted_scene_that_is_given_a_baseline_field_shows_the_storys_baseline(serve, pinned_pace):
     """The mean pace is 3 and the mean effort 7, so a pace of weight 2, 3 and 5 gives −1, 2 and 8."""
     desk = serve(CODE)
     desk.edit(desk.spec.set({"pace": 3}))
     editing._retitle(Showing.on(desk), "Mine")
-    if is_pinned:  # the story's own "What changed" is then all that knows of a baseline
+    if pinned_pace:
+        desk.edit(desk.spec.set({"pace": pinned_pace}))
         desk.pin()
     editing._set_field(Showing.on(desk), "caption", "{baseline} to {return}")
     scene = shown(desk).scenes[0]
@@ -197,6 +198,16 @@ def test_no_title_goes_on_calling_an_episode_the_best_paid(serve, words, episode
     (scene,) = updating.updated(story, desk.run, desk.spec.set({"effort": 2}), "now").scenes
     assert (scene.episode, scene.title) == (episode, title)
     assert ("another episode is the best paid" in cautions.of(desk.run, scene)) == is_warned
+
+
+def test_a_story_that_shows_no_change_takes_the_desks_baseline(serve):
+    desk = serve(CODE)
+    editing._retitle(Showing.on(desk), "Mine")
+    desk.edit(desk.spec.set({"pace": 5}))
+    catalog.update(desk, catalog.chosen(desk))
+    editing._set_field(Showing.on(desk), "caption", "{baseline} to {return}")
+    scene = shown(desk).scenes[0]
+    assert filled(desk.run, scene, scene.caption) == "−1.00 to 8.00"
 
 
 def test_after_a_pin_a_report_says_which_scenes_have_the_earlier_baseline(serve):

@@ -124,14 +124,17 @@ def updated(story: Story, run: Run, now: Spec, name: str) -> Story:
 def with_baseline(scene: Scene, story: Story, run: Run, in_use: Spec) -> Scene:
     """`scene` with a baseline, if it was made with the reward in use, and has come to speak of one that it lacks.
 
-    That is the one `in_use` on the desk, or if that is the scene's own reward, that of the story's changes.
+    It takes one that the story shows changes from, so that its scenes agree, or else the one `in_use` on the desk.
     """
     if scene.baseline or scene.rewards or not scene.reward.role or not changed_code.shows_baseline(scene):
         return scene
+    told = [it.baseline for it in story.scenes if it.view == "changes" and it.reward.role and it.baseline]
+    if told:
+        baseline = next((it for it in told if not _differs(it, run, in_use)), told[0])
+        return scene.model_copy(update={"baseline": baseline})
     if _differs(scene.reward, run, in_use):
         return scene.model_copy(update={"baseline": Reward.of(in_use, run)})
-    told = (it.baseline for it in story.scenes if it.view == "changes" and it.reward.role)
-    return scene.model_copy(update={"baseline": next(filter(None, told), None)})
+    return scene
 
 
 def _has_another_baseline(scene: Scene, run: Run, now: Spec, original: Spec, baseline: Spec) -> bool:
