@@ -22,7 +22,7 @@ import pandas as pd
 from rewards.analysis.comparing import words
 from rewards.analysis.comparing.agreement import Rescaling, rank_gaps, rescaling, tau_within, tie_gaps
 from rewards.analysis.comparing.contender import Contender
-from rewards.analysis.comparing.differences import Difference, differences
+from rewards.analysis.comparing.differences import Difference, alike_in_all, differences
 from rewards.analysis.comparing.unscored import on_common_ground
 from rewards.analysis.label_sets import LabelSets, label_sets
 from rewards.analysis.ranking import alignment, ranked_episodes
@@ -182,7 +182,12 @@ class Comparison:
     @cached_property
     def differences(self) -> list[Difference]:
         """What is not the same in all the specs."""
-        return differences([reward.scores for reward in self.rewards])
+        return differences([reward.scores for reward in self.rewards], self.alike)
+
+    @cached_property
+    def alike(self) -> list[str]:
+        """The terms that some rewards have as code, and that pay the same values in all."""
+        return alike_in_all([reward.scores for reward in self.rewards])
 
     @cached_property
     def pairs(self) -> list[RewardPair]:

@@ -26,12 +26,14 @@ class Difference:
     knob: str | None = None  # if the values are a knob's
 
 
-def differences(scored: Sequence[Scores]) -> list[Difference]:
-    """Everything that can change a result and is not the same in all: the knobs first, then the structure."""
+def differences(scored: Sequence[Scores], alike: Sequence[str]) -> list[Difference]:
+    """Everything that can change a result and is not the same in all: the knobs first, then the structure.
+
+    The formulas of the terms that are `alike` are left out.
+    """
     specs = [scores.spec for scores in scored]
     found = _knob_differences(specs)
     entries = [_entries(scores) for scores in scored]
-    alike = alike_in_all(scored)
     for kind, name in dict.fromkeys(key for entry in entries for key in entry):
         if kind == "formula" and name in alike:
             continue

@@ -8,7 +8,6 @@ import numpy as np
 
 from rewards.analysis.audit.subject import joined
 from rewards.analysis.circular_outcome import return_as_outcome
-from rewards.analysis.comparing.differences import alike_in_all
 from rewards.analysis.names import noun, number
 from rewards.core.errors import counted, listed
 from rewards.core.notes import MATCH, MISSING_VALUES, Note
@@ -57,7 +56,7 @@ def notes(comparison: Comparison) -> list[Note]:
     rewards = comparison.rewards
     if len({reward.spec.knobs["discount"] for reward in rewards}) > 1:
         found.append(Note("own-discounts", "The discounts differ, and each reward's returns are under its own."))
-    if alike := alike_in_all([reward.scores for reward in rewards]):
+    if alike := comparison.alike:
         found.append(Note("alike-terms", f"Rewritten as code, with the same values on every step: {listed(alike)}."))
     whose: dict[Note, list[Contender]] = {}
     for reward in rewards:

@@ -78,7 +78,7 @@ def _changes_menu(desk: Desk, titles: dict[str, str], changed: list[Change]) -> 
             rows = [(change.what, change.before, change.after) for change in changed]
             table = pd.DataFrame(rows, columns=["What", "Baseline", "Now"]).map(markdown)
             st.table(table, hide_index=True, border="horizontal")
-        if alike := alike_terms(desk.run, baseline.spec, desk.spec):
+        if alike := session.kept("alike terms", (), lambda: alike_terms(desk.run, baseline.spec, desk.spec)):
             labels = listed(term_label(desk.spec, name) for name in alike)
             st.caption(markdown(f"Rewritten as code, with the same values on every step: {labels}."))
 
