@@ -34,9 +34,9 @@ def with_its_module(env: str) -> str | None:
     return None
 
 
-def what_to_type(env: str) -> str:
-    """Sentences for an id that is not registered."""
-    if typed := with_its_module(env):
+def what_to_type(env: str, typed: str | None) -> str:
+    """Sentences for an id that is not registered. `typed` is what `with_its_module` gave for it."""
+    if typed:
         return f"Write {typed}, which first runs the module that registers it."
     hint = suggest(env, [*trainable_domains(), *gymnasium.registry])
     return (

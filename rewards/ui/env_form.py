@@ -90,9 +90,10 @@ def show_if_unregistered(desk: Desk, form: str) -> None:
     env = _typed_env(desk, form) or _named_env(desk).rpartition(":")[2]
     if not env or not needs_a_module(env):
         return
+    typed = with_its_module(env)
     with st.container(horizontal=True, vertical_alignment="center", width=800):
-        st.warning(markdown(f"{env} is not registered here. {what_to_type(env)}"))
-        if typed := with_its_module(env):
+        st.warning(markdown(f"{env} is not registered here. {what_to_type(env, typed)}"))
+        if typed:
             acting.button(markdown(f"Use {typed}"), st.session_state.update, {key: typed}, about=typed)
 
 

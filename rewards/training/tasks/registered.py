@@ -31,7 +31,7 @@ from rewards.io.record.reports import Reports
 from rewards.io.record.signals import flatten
 from rewards.io.record.step_tables import StepTables
 from rewards.io.tables.sheet import with_column
-from rewards.training.registration import what_to_type
+from rewards.training.registration import what_to_type, with_its_module
 from rewards.training.tasks.base import EnvInstance, Labels, Observations, Recipe, Task, Transition
 from rewards.training.tasks.weights import MADE_WITH, arguments_as_recorded, weights_of
 
@@ -114,7 +114,8 @@ class RegisteredTask(Task[pa.Table]):
             try:
                 env = gymnasium.make(self.name, **arguments, **self.settings)
             except gymnasium.error.UnregisteredEnv:
-                message = f"there is no such environment. {what_to_type(self.name.rpartition(':')[2])}"
+                env_id = self.name.rpartition(":")[2]
+                message = f"there is no such environment. {what_to_type(env_id, with_its_module(env_id))}"
                 raise RewardError(message, code="not-found", place=self.name) from None
         if not isinstance(env.action_space, _ACTION_SPACES):
             message = (
