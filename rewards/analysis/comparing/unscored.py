@@ -9,7 +9,7 @@ from rewards.analysis.names import noun
 from rewards.core.errors import counted, listed, quoted
 from rewards.core.formula.arrays import Flags
 from rewards.core.notes import Note
-from rewards.core.run.narrowing import NarrowedRun
+from rewards.core.run.narrowing import NarrowedRun, unnarrowed
 from rewards.core.run.pooling import PooledRun, pooled, unpooled
 from rewards.core.run.probes import has_probes, probe_flags
 from rewards.core.run.reduction import Query
@@ -63,7 +63,7 @@ def on_common_ground(scored: Mapping[str, Scores]) -> tuple[dict[str, Scores], N
     text += " That pay is unknown, and not 0, so they are left out here."
     if are_probes:
         text += f" {NEEDS_CODE}"
-    narrowed = NarrowedRun(run.whole if isinstance(run, NarrowedRun) else run, kept, run.where or "can be scored")
+    narrowed = NarrowedRun(unnarrowed(run), kept, run.where or "can be scored")
     ground = pooled(narrowed, shown.unit) if isinstance(shown, PooledRun) else narrowed
     return {name: score(ground, scores.spec) for name, scores in scored.items()}, Note(_CODE, text)
 

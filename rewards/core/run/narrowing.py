@@ -54,3 +54,8 @@ class NarrowedRun(Run):
         """The changed run, narrowed to the same episodes unless it has other steps."""
         changed = self.whole.replace(**changes)
         return changed if "steps" in changes else NarrowedRun(changed, self.picked, self.where)
+
+
+def unnarrowed(run: Run) -> Run:
+    """`run` without any search that has narrowed it."""
+    return run.whole if isinstance(run, NarrowedRun) else run

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rewards.analysis.comparing import Comparison
 from rewards.analysis.comparing.request import CompareRequest
-from rewards.core.run.pooling import PooledRun
+from rewards.core.run.pooling import unpooled
 from rewards.core.run.run import Run
 from rewards.reports.story.model import Reward, Scene
 from rewards.reports.story.subjects import ScoredScene
@@ -21,7 +21,7 @@ def scene_for(run: Run, request: CompareRequest) -> Scene:
 def comparison_in(scored: ScoredScene) -> Comparison:
     """Of the scene's `rewards`, or without them of its baseline and its reward. Sliders move only its own reward."""
     scene, now = scored.scene, scored.scores.spec
-    run = scored.run.whole if isinstance(scored.run, PooledRun) else scored.run
+    run = unpooled(scored.run)
     if scene.rewards:
         specs = {name: reward.on(run) for name, reward in scene.rewards.items()}
         start = scene.reward.edited(scored.original)

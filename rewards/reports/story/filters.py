@@ -6,7 +6,7 @@ from rewards.analysis.names import percent
 from rewards.analysis.search.contrast import share_over_training
 from rewards.analysis.search.finding import find
 from rewards.core.errors import RewardError, located
-from rewards.core.run.narrowing import NarrowedRun
+from rewards.core.run.narrowing import unnarrowed
 from rewards.core.run.pooling import pooled, units
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
@@ -25,12 +25,12 @@ def run_for(run: Run, scene: Scene) -> Run:
         spec = scene.reward.on(run)
         with located("its filter"):
             return matching(scene.where, run, spec)
-    return _whole(run) if leaves_out_episode(run, scene) else run
+    return unnarrowed(run) if leaves_out_episode(run, scene) else run
 
 
 def matching(where: str, run: Run, spec: Spec) -> Run:
     """The whole of `run`, narrowed by a filter that is read under `spec`. Raises if that is faulty or finds nothing."""
-    matches = find(where, _whole(run), spec)
+    matches = find(where, unnarrowed(run), spec)
     matches.check()
     return matches.run
 
@@ -39,7 +39,7 @@ def share_in_training(run: Run, scene: Scene) -> str:
     """A sentence on how common the matches of the scene's filter were early and late; empty without one training."""
     if not scene.where or run.lines:
         return ""
-    found = share_over_training(find(scene.where, _whole(run), scene.reward.on(run)))
+    found = share_over_training(find(scene.where, unnarrowed(run), scene.reward.on(run)))
     tracks = [track.points for track in found.points.tracks if track.split == "training"] if found else []
     if found is None or len(tracks) != 1:
         return ""
@@ -72,7 +72,3 @@ def leaves_out_episode(run: Run, scene: Scene) -> bool:
     shown = pooled(run, scene.per) if scene.view != "replay" and scene.per in units(run) else run
     position = shown.position(scene.episode, scene.agent)
     return position is not None and not shown.picked[position]
-
-
-def _whole(run: Run) -> Run:
-    return run.whole if isinstance(run, NarrowedRun) else run

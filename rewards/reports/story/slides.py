@@ -10,7 +10,7 @@ from rewards.analysis.changes import changes
 from rewards.analysis.search.finding import share_picked
 from rewards.core.errors import RewardError, located, quoted, suggest
 from rewards.core.formula.arrays import Ints
-from rewards.core.run.pooling import PooledRun, unpooled
+from rewards.core.run.pooling import unpooled
 from rewards.core.run.run import Run
 from rewards.core.spec.spec import Spec
 from rewards.reports.story import captions, changed_code, comparing, filters, findings
@@ -168,7 +168,7 @@ def _figure(scored: ScoredScene) -> Payload:
         case "compare":
             return comparing.figure(scored), {}
         case "findings":
-            per_agent = scored.run.whole if isinstance(scored.run, PooledRun) else scored.run
+            per_agent = unpooled(scored.run)
             audit = findings.of(per_agent, labelled(spec))
             return {"findings": audit.cards, "silenced": audit.reasons}, {}
     return {}, {}
